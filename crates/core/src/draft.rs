@@ -1,0 +1,101 @@
+//! A cluster file that is being written, and may not be valid yet.
+
+use crate::{
+    Inventory, Problems, Server, certificate,
+    model::{FORMAT_VERSION, Route},
+    redact,
+    tree::{self, Node, Path, Step},
+    validate, yaml,
+};
+
+/// A cluster file as typed. Editing one value leaves all others as they are, unknown and invalid ones included.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Draft(Node);
+
+impl Default for Draft {
+    /// A file with one unnamed import.
+    fn default() -> Self {
+        let cluster = serde_json::json!({"name": "", "route": "import"});
+        Self(Node::from(&serde_json::json!({"version": FORMAT_VERSION, "rancher": {}, "clusters": [cluster]})))
+    }
+}
+
+impl From<Node> for Draft {
+    fn from(tree: Node) -> Self {
+        Self(tree)
+    }
+}
+
+impl Draft {
+    /// Reads a cluster file.
+    ///
+    /// # Errors
+    /// Only when the text is not YAML, or breaks a limit.
+    pub fn parse(source: &str) -> Result<Self, Problems> {
+        tree::parse(source).map(Self)
+    }
+
+    /// Checks every field.
+    ///
+    /// # Errors
+    /// All problems at once, each tied to its field.
+    pub fn validate(&self) -> Result<Inventory, Problems> {
+        validate::cluster_file(&self.0, None)
+    }
+
+    /// Checks every field against a Rancher whose facts were read from the server, not from the file.
+    ///
+    /// # Errors
+    /// As [`Draft::validate`].
+    pub fn validate_for(&self, server: &Server) -> Result<Inventory, Problems> {
+        validate::cluster_file(&self.0, Some(server))
+    }
+
+    /// The path of the cluster at `index`.
+    pub fn cluster_path(index: usize) -> Path {
+        Path::of(&["clusters"]).index(index)
+    }
+
+    /// The value at `path`, or `Null`.
+    pub fn get(&self, path: &Path) -> &Node {
+        self.0.get(path)
+    }
+
+    /// Sets the value at `path`. `Null` removes it, along with the containers that only held it.
+    pub fn set(&mut self, path: &Path, value: Node) {
+        if value != Node::Null {
+            return self.0.set(path, value);
+        }
+        // Some maps mean something when empty, and `rancher` keeps its place at the top of the file.
+        const MEANINGFUL: [&str; 7] =
+            ["overrideAffinity", "labelSelector", "namespaceSelector", "eks", "aks", "gke", "rancher"];
+        self.0.remove(
+            path,
+            &|container| matches!(container.steps().last(), Some(Step::Key(key)) if MEANINGFUL.contains(&key.as_str())),
+        );
+    }
+
+    /// Puts a cluster on another route, and returns the fields that this route cannot have.
+    pub fn set_route(&mut self, cluster: &Path, route: Route) -> Vec<(Path, Node)> {
+        self.set(&cluster.key("route"), Node::text(route.key()));
+        let foreign = self.get(cluster).entries().iter().filter(|(key, _)| !route.takes(key));
+        let removed: Vec<_> = foreign.map(|(key, value)| (cluster.key(key), value.clone())).collect();
+        for (path, _) in &removed {
+            self.set(path, Node::Null);
+        }
+        removed
+    }
+
+    /// The file's text, fit for Git and for browser storage: a secret that strayed into it is left out.
+    pub fn to_yaml(&self) -> String {
+        let mut tree = self.0.clone();
+        tree.for_each_text(&|text| {
+            if certificate::holds_private_key(text) {
+                text.clear();
+            } else if text.contains(['@', '/', ' ']) {
+                *text = redact::redact(text).replace(&format!("{}@", redact::MASK), "").into();
+            }
+        });
+        yaml::to_string(&tree)
+    }
+}

@@ -1,0 +1,132 @@
+//! What an agent's pod ends up with: Rancher's defaults for its version, and the user's settings on top.
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::{
+    Capability, Problems, Version,
+    model::{Affinity, Agent, Customization, ResourceRequirements, Settings, Toleration},
+    tree::{self, Node, Path},
+};
+
+/// The label that holds a node's operating system.
+pub const OS_LABEL: &str = "kubernetes.io/os";
+
+/// The parts of an agent's pod that decide where it runs.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Placement {
+    /// Rancher's tolerations, then the appended ones.
+    pub tolerations: Vec<Toleration>,
+    /// The override, or else the default.
+    pub affinity: Affinity,
+    /// The node selector, which no setting changes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub node_selector: Option<Value>,
+    /// Requests and limits.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub resources: Option<ResourceRequirements>,
+    /// The priority class that Rancher creates and assigns once the cluster is connected.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub priority_class_name: Option<&'static str>,
+}
+
+/// The placement of `agent` with `own` settings.
+///
+/// Once connected, Rancher replaces the cluster agent's default tolerations with the taints that it finds on
+/// control plane nodes, if there are any.
+pub fn placement(agent: Agent, own: Option<&Customization>, version: &Version, settings: &Settings) -> Placement {
+    let mut tolerations = default_tolerations(agent, version);
+    tolerations.extend_from_slice(own.map(Customization::tolerations).unwrap_or_default());
+    let affinity = own.and_then(|own| own.override_affinity.clone());
+    let priority = own.and_then(|own| own.scheduling_customization.as_ref()?.priority_class.as_ref());
+    let class = [Some("cattle-cluster-agent-priority-class"), Some("fleet-agent-priority-class"), None][agent as usize];
+    Placement {
+        tolerations,
+        affinity: affinity.unwrap_or_else(|| default_affinity(agent, version, settings)),
+        node_selector: (agent != Agent::Cluster).then(|| json!({OS_LABEL: "linux"})),
+        resources: own.and_then(|own| own.override_resource_requirements.clone()),
+        priority_class_name: priority.and(class),
+    }
+}
+
+/// The tolerations that Rancher always gives `agent`.
+pub fn default_tolerations(agent: Agent, version: &Version) -> Vec<Toleration> {
+    let toleration = |key: &str, operator: Option<&str>, value: Option<&str>| Toleration {
+        key: Some(key.into()),
+        operator: operator.map(Into::into),
+        value: value.map(Into::into),
+        effect: Some("NoSchedule".into()),
+        toleration_seconds: None,
+    };
+    let linux = || toleration("cattle.io/os", Some("Equal"), Some("linux"));
+    match agent {
+        Agent::Cluster => {
+            let (old_spelling, others) = control_plane_roles(version).split_at(1);
+            let others = others.iter().map(|role| toleration(role, Some("Exists"), None));
+            [toleration(old_spelling[0], None, Some("true"))].into_iter().chain(others).collect()
+        }
+        Agent::Fleet => {
+            vec![toleration("node.cloudprovider.kubernetes.io/uninitialized", Some("Equal"), Some("true")), linux()]
+        }
+        Agent::Webhook => vec![linux()],
+    }
+}
+
+/// The affinity that `agent` has unless it is overridden: Rancher's setting, or else that setting's default.
+pub fn default_affinity(agent: Agent, version: &Version, settings: &Settings) -> Affinity {
+    if let Ok(Some(affinity)) = affinity_setting(agent, settings, &Path::root()) {
+        return affinity;
+    }
+    let rule = |key: &str, operator: &str, value: &str| json!({"matchExpressions": [{"key": key, "operator": operator, "values": [value]}]});
+    let prefer = |weight: u8, label: &str| json!({"weight": weight, "preference": rule(label, "In", "true")});
+    let affinity = match agent {
+        Agent::Cluster => {
+            let os = if version.has(Capability::WithoutRke1) { OS_LABEL } else { "beta.kubernetes.io/os" };
+            let roles = control_plane_roles(version).iter().map(|role| prefer(100, role));
+            let preferred: Vec<Value> = roles.chain([prefer(1, "cattle.io/cluster-agent")]).collect();
+            let apart = json!({
+                "labelSelector": rule("app", "In", "cattle-cluster-agent"),
+                "topologyKey": "kubernetes.io/hostname",
+            });
+            json!({
+                "nodeAffinity": {REQUIRED: {"nodeSelectorTerms": [rule(os, "NotIn", "windows")]}, PREFERRED: preferred},
+                "podAntiAffinity": {PREFERRED: [{"weight": 100, "podAffinityTerm": apart}]},
+            })
+        }
+        Agent::Fleet => json!({"nodeAffinity": {PREFERRED: [prefer(1, "fleet.cattle.io/agent")]}}),
+        Agent::Webhook => json!({}),
+    };
+    tree::read(&Node::from(&affinity), &Path::root(), &mut Problems::default())
+}
+
+/// The key of an affinity's hard rules.
+pub const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
+/// The key of an affinity's preferences.
+pub const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
+
+/// The labels and taints that mark control plane nodes, as far as `version` knows them.
+pub(crate) fn control_plane_roles(version: &Version) -> &'static [&'static str] {
+    const ROLES: [&str; 3] = [
+        "node-role.kubernetes.io/controlplane",
+        "node-role.kubernetes.io/control-plane",
+        "node-role.kubernetes.io/master",
+    ];
+    if version.has(Capability::WithoutRke1) { &ROLES[..2] } else { &ROLES }
+}
+
+/// Reads the setting that holds `agent`'s default affinity. Its problems are reported at `path`.
+pub(crate) fn affinity_setting(agent: Agent, settings: &Settings, path: &Path) -> Result<Option<Affinity>, Problems> {
+    let text = match agent {
+        Agent::Cluster => settings.cluster_agent_default_affinity.trim(),
+        Agent::Fleet => settings.fleet_agent_default_affinity.trim(),
+        Agent::Webhook => "",
+    };
+    if text.is_empty() {
+        return Ok(None);
+    }
+    let document = tree::parse(text).map_err(|syntax| Problems::one(path.clone(), syntax.to_string()))?;
+    let mut problems = Problems::default();
+    let affinity = tree::read(&document, path, &mut problems);
+    problems.or(Some(affinity))
+}

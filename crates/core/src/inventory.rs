@@ -1,0 +1,90 @@
+//! A cluster file that passed validation.
+
+use std::collections::HashMap;
+
+use crate::{
+    Problems, ServerUrl, Version,
+    model::{Cluster, NamespaceOptions, Rancher, Settings},
+    problem::{quoted, suggest},
+    tree::Path,
+};
+
+/// The facts about a Rancher that shape its agents.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Server {
+    /// The address that agents dial.
+    pub url: ServerUrl,
+    /// Rancher's version.
+    pub version: Version,
+    /// The checksum of its CA; empty if it has none.
+    pub ca_checksum: String,
+    /// Its settings.
+    pub settings: Settings,
+    /// The marks that it puts on namespaces, if enabled.
+    pub namespace_options: Option<NamespaceOptions>,
+}
+
+impl Server {
+    /// Checks the facts, whether typed by a user or read from Rancher.
+    ///
+    /// # Errors
+    /// Whatever would stop an agent from connecting, at the paths of the cluster file.
+    pub fn new(rancher: Rancher) -> Result<Self, Problems> {
+        let mut problems = Problems::default();
+        crate::validate::server(rancher, &mut problems).ok_or(problems)
+    }
+}
+
+/// Valid clusters, with their profiles applied and their quantities spelled as Rancher spells them.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Inventory {
+    server: Server,
+    clusters: Vec<Cluster>,
+    indexes: HashMap<String, usize>,
+    warnings: Problems,
+}
+
+impl Inventory {
+    pub(crate) fn new(server: Server, clusters: Vec<Cluster>, warnings: Problems) -> Self {
+        let indexes = clusters.iter().enumerate().map(|(index, cluster)| (cluster.name.clone(), index)).collect();
+        Self { server, clusters, indexes, warnings }
+    }
+
+    /// The Rancher server.
+    pub fn server(&self) -> &Server {
+        &self.server
+    }
+
+    /// The clusters, in the file's order.
+    pub fn clusters(&self) -> &[Cluster] {
+        &self.clusters
+    }
+
+    /// What is valid but probably not meant.
+    pub fn warnings(&self) -> &Problems {
+        &self.warnings
+    }
+
+    /// The cluster of that name, if there is one.
+    pub fn get(&self, name: &str) -> Option<&Cluster> {
+        self.indexes.get(name).map(|index| &self.clusters[*index])
+    }
+
+    /// The cluster that a user named.
+    ///
+    /// # Errors
+    /// A message that suggests the likeliest name.
+    pub fn find(&self, name: &str) -> Result<&Cluster, String> {
+        self.get(name).ok_or_else(|| {
+            let names: Vec<&str> = self.clusters.iter().map(|cluster| cluster.name.as_str()).collect();
+            let advice = suggest(name, &names);
+            let advice = if advice.len() > 200 { "check its spelling" } else { &advice };
+            format!("the cluster file has no cluster {}; {advice}", quoted(name))
+        })
+    }
+
+    /// Where a cluster of this inventory stands in the file.
+    pub fn path_of(&self, cluster: &Cluster) -> Path {
+        self.indexes.get(&cluster.name).map_or_else(Path::root, |index| crate::Draft::cluster_path(*index))
+    }
+}

@@ -1,0 +1,140 @@
+//! One cluster of the cluster file.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Agent, Aks, Cloud, Customization, Eks, EnvVar, Gke, file_struct};
+
+file_struct! {
+    "camelCase"
+    /// A cluster, and how it comes into Rancher.
+    pub struct Cluster {
+        /// The name that Rancher shows: lower-case letters, digits and `-`.
+        pub name: String,
+        /// How it comes into Rancher.
+        pub route: Option<Route>,
+        /// Rancher's id, such as `c-7xk2p`, once it has one.
+        pub id: Option<String>,
+        /// A description.
+        pub description: Option<String>,
+        /// Labels. Profiles and Fleet select clusters by them.
+        pub labels: BTreeMap<String, String>,
+        /// Annotations.
+        pub annotations: BTreeMap<String, String>,
+        /// The Fleet workspace. Rancher's default is `fleet-default`.
+        pub fleet_workspace_name: Option<String>,
+        /// Route `import`: may Rancher upgrade this RKE2 or K3s cluster? The default is no.
+        pub version_management: Option<bool>,
+        /// A registry for this cluster, in place of Rancher's default.
+        pub registry: Option<Registry>,
+        /// Variables for the cluster agent and the Fleet agent.
+        pub agent_env_vars: Option<Vec<EnvVar>>,
+        /// Settings of the cluster agent.
+        pub cluster_agent: Option<Box<Customization>>,
+        /// Settings of the Fleet agent.
+        pub fleet_agent: Option<Box<Customization>>,
+        /// Settings of Rancher's webhook. Rancher 2.15 and later.
+        pub webhook: Option<Box<Customization>>,
+        /// Route `register`: the EKS cluster.
+        pub eks: Option<Box<Eks>>,
+        /// Route `register`: the AKS cluster.
+        pub aks: Option<Box<Aks>>,
+        /// Route `register`: the GKE cluster.
+        pub gke: Option<Box<Gke>>,
+        /// Route `capi`: the namespace of the Cluster API cluster. The default is `default`.
+        pub namespace: Option<String>,
+        /// Route `custom`: the release to install, such as `v1.33.5+rke2r1` or `v1.33.5+k3s1`.
+        pub kubernetes_version: Option<String>,
+    }
+}
+
+file_struct! {
+    "camelCase"
+    /// A private registry. Its login goes in the secrets file.
+    pub struct Registry {
+        /// The host, with any port and path, such as `mirror.example.com:5000/docker.io`.
+        pub url: String,
+        /// Secrets in the Fleet workspace that log in to it. Rancher 2.15 and later.
+        pub pull_secrets: Option<Vec<String>>,
+    }
+}
+
+/// How a cluster comes into Rancher.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+pub enum Route {
+    /// Any existing cluster. Its owner keeps administering it.
+    #[default]
+    Import,
+    /// An existing EKS, AKS or GKE cluster that Rancher should administer.
+    Register,
+    /// A Cluster API cluster, through Rancher Turtles.
+    Capi,
+    /// Machines with no Kubernetes yet.
+    Custom,
+}
+
+impl Route {
+    /// Every route.
+    pub const ALL: [Self; 4] = [Self::Import, Self::Register, Self::Capi, Self::Custom];
+
+    /// The route's name in the cluster file.
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::Import => "import",
+            Self::Register => "register",
+            Self::Capi => "capi",
+            Self::Custom => "custom",
+        }
+    }
+
+    /// Whether a cluster on this route can have the field `key`.
+    pub fn takes(self, key: &str) -> bool {
+        match key {
+            "eks" | "aks" | "gke" => self == Self::Register,
+            "namespace" => self == Self::Capi,
+            "kubernetesVersion" => self == Self::Custom,
+            "versionManagement" => self == Self::Import,
+            _ => true,
+        }
+    }
+}
+
+impl Cluster {
+    /// The route. A validated cluster always names one.
+    pub fn route(&self) -> Route {
+        self.route.unwrap_or_default()
+    }
+
+    /// The settings of one agent.
+    pub fn agent(&self, agent: Agent) -> Option<&Customization> {
+        [&self.cluster_agent, &self.fleet_agent, &self.webhook][agent as usize].as_deref()
+    }
+
+    /// The place for the settings of one agent.
+    pub fn agent_mut(&mut self, agent: Agent) -> &mut Option<Box<Customization>> {
+        match agent {
+            Agent::Cluster => &mut self.cluster_agent,
+            Agent::Fleet => &mut self.fleet_agent,
+            Agent::Webhook => &mut self.webhook,
+        }
+    }
+
+    /// The agents' variables.
+    pub fn env_vars(&self) -> &[EnvVar] {
+        self.agent_env_vars.as_deref().unwrap_or_default()
+    }
+
+    /// The clouds that the cluster names. A validated cluster names one on route `register`, and else none.
+    pub fn clouds(&self) -> impl Iterator<Item = Cloud> {
+        let named = [self.eks.is_some(), self.aks.is_some(), self.gke.is_some()];
+        Cloud::ALL.into_iter().zip(named).filter_map(|(cloud, is_named)| is_named.then_some(cloud))
+    }
+
+    /// The Fleet workspace, which is also the namespace of a custom cluster and of pull secrets.
+    pub fn workspace(&self) -> &str {
+        self.fleet_workspace_name.as_deref().unwrap_or("fleet-default")
+    }
+}

@@ -1,0 +1,74 @@
+//! What the cluster file says about the Rancher server.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::file_struct;
+
+file_struct! {
+    "camelCase"
+    /// The Rancher server.
+    pub struct Rancher {
+        /// Rancher's `server-url`: the address that agents dial.
+        pub url: String,
+        /// Rancher's full version, such as `v2.13.8`.
+        pub version: String,
+        /// The CA checksum that Rancher shows. It is checked against `cacerts`, or used in its place.
+        pub ca_checksum: String,
+        /// Rancher's settings, by their own names.
+        pub settings: Settings,
+        /// The `RANCHER_NAMESPACE_OPTIONS` that the server was started with. Rancher 2.14 and later.
+        pub namespace_options: Option<NamespaceOptions>,
+    }
+}
+
+file_struct! {
+    "kebab-case"
+    /// The settings that shape an agent. An absent or empty one has the default of that Rancher version.
+    pub struct Settings {
+        /// Which authorities the agent trusts. The default is `strict`.
+        pub agent_tls_mode: Option<TlsMode>,
+        /// The certificate of Rancher's private CA, as PEM, exactly as Rancher holds it.
+        pub cacerts: String,
+        /// The registry that all of Rancher's images come from.
+        pub system_default_registry: String,
+        /// The Secrets, separated by commas, that log in to that registry. Rancher 2.15 and later.
+        pub system_default_registry_pull_secrets: String,
+        /// The agent's image. The default is `rancher/rancher-agent` at Rancher's version.
+        pub agent_image: String,
+        /// The identifier of this Rancher installation.
+        pub install_uuid: String,
+        /// The wildcard DNS domain for ingresses. The default is `sslip.io`.
+        pub ingress_ip_domain: String,
+        /// The cluster agent's affinity, as JSON, where a cluster does not override it.
+        pub cluster_agent_default_affinity: String,
+        /// The Fleet agent's affinity, as JSON, where a cluster does not override it.
+        pub fleet_agent_default_affinity: String,
+    }
+}
+
+/// Which certificate authorities the agent trusts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum TlsMode {
+    /// Only the one in `cacerts`.
+    #[default]
+    Strict,
+    /// The public ones, and the one in `cacerts`.
+    SystemStore,
+}
+
+file_struct! {
+    "camelCase"
+    /// Marks that Rancher puts on the namespaces that it creates.
+    pub struct NamespaceOptions {
+        /// Whether the marks are applied.
+        pub enabled: bool,
+        /// Annotations.
+        pub annotations: Option<BTreeMap<String, String>>,
+        /// Labels.
+        pub labels: Option<BTreeMap<String, String>>,
+    }
+}

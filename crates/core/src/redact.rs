@@ -1,0 +1,34 @@
+//! Hides the secrets that can be recognised by their surroundings.
+
+use std::ops::Range;
+
+/// What stands in for a secret.
+pub const MASK: &str = "••••••••";
+
+/// `text` with the tokens of import URLs and node commands, and the logins of URLs, masked.
+pub fn redact(text: &str) -> String {
+    let mut text = text.to_owned();
+    for (opening, closing) in [("/v3/import/", "_ "), ("--token ", " "), ("--token=", " ")] {
+        let mut parts = text.split(opening);
+        let start = parts.next().unwrap_or_default().to_owned();
+        text = parts.fold(start, |before, part| {
+            let end = part.find(|c: char| closing.contains(c) || c.is_whitespace()).unwrap_or(part.len());
+            before + opening + MASK + &part[end..]
+        });
+    }
+    text.split_inclusive(char::is_whitespace)
+        .map(|word| match login_in(word) {
+            Some(login) => format!("{}{MASK}{}", &word[..login.start], &word[login.end..]),
+            None => word.to_owned(),
+        })
+        .collect()
+}
+
+/// Where `user:password` stands in a URL, which may lack its scheme. The `@` follows the range.
+pub fn login_in(url: &str) -> Option<Range<usize>> {
+    let end = url.rfind('@')?;
+    let start = url[..end].find("://").map_or(0, |scheme| scheme + 3);
+    let (user, _) = url[start..end].split_once(':')?;
+    let is_image_digest = url[end..].starts_with("@sha256:");
+    (!user.contains(['/', ' ']) && !is_image_digest).then_some(start..end)
+}

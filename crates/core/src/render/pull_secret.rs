@@ -1,0 +1,69 @@
+//! Where a cluster's images come from, and the Secret that logs in there.
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use k8s_openapi::{ByteString, api::core::v1::Secret, apimachinery::pkg::apis::meta::v1::ObjectMeta};
+use secrecy::ExposeSecret;
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+use crate::{ClusterSecrets, Login, Server, model::Cluster, secrets::takes_registry_login, validate::names};
+
+/// The cluster's registry, else Rancher's; empty if there is neither.
+pub(super) fn registry<'a>(server: &'a Server, cluster: &'a Cluster) -> &'a str {
+    cluster.registry.as_ref().map_or(&server.settings.system_default_registry, |registry| &registry.url)
+}
+
+/// The names of the pull secrets on Rancher's side. A login for the cluster's own registry implies one.
+pub(super) fn source_names(server: &Server, cluster: &Cluster, secrets: &ClusterSecrets) -> Vec<String> {
+    if takes_registry_login(cluster, &server.version).is_err() || registry(server, cluster).is_empty() {
+        return Vec::new();
+    }
+    match cluster.registry.as_ref().map(|registry| &registry.pull_secrets) {
+        Some(Some(names)) if !names.is_empty() => names.clone(),
+        Some(_) => secrets.registry.iter().map(|_| format!("{}-registry", cluster.name)).collect(),
+        None => {
+            let names = server.settings.system_default_registry_pull_secrets.split(',').map(str::trim);
+            names.filter(|name| !name.is_empty()).map(Into::into).collect()
+        }
+    }
+}
+
+/// Checks that the agent manifest can hold every pull secret that Rancher's would.
+pub(super) fn check(server: &Server, cluster: &Cluster, secrets: &ClusterSecrets) -> Result<(), String> {
+    match (source_names(server, cluster, secrets).len(), &secrets.registry) {
+        (0, _) | (1, Some(_)) => Ok(()),
+        (1, None) => Err(format!("its registry needs a login: put it in the secrets, as `{}.registry`", cluster.name)),
+        _ => {
+            Err("has several pull secrets, and the secrets hold one login; name only the one for the agent's image"
+                .into())
+        }
+    }
+}
+
+/// The name that Rancher gives its copy of a pull secret, shortened with a hash to 63 characters.
+pub(super) fn copy_name(source: &str) -> String {
+    let name = format!("{source}-rancher-managed-pull-secret");
+    if name.len() < 64 {
+        return name;
+    }
+    let kept = if names::is_lower_alphanumeric(&name.as_bytes()[56]) { 57 } else { 56 };
+    format!("{}-{}", &name[..kept], &hex::encode(Sha256::digest(&name))[..62 - kept])
+}
+
+pub(super) fn secret(metadata: ObjectMeta, registry: &str, login: &Login) -> Secret {
+    let (username, password) = (&login.username, login.password.expose_secret());
+    let auth = BASE64_STANDARD.encode(format!("{username}:{password}"));
+    let config = go_json(&json!({"auths": {registry: {"username": username, "password": password, "auth": auth}}}));
+    Secret {
+        metadata,
+        type_: Some("kubernetes.io/dockerconfigjson".into()),
+        data: Some([(".dockerconfigjson".into(), ByteString(config.into()))].into()),
+        ..Secret::default()
+    }
+}
+
+/// JSON as Go writes it, which also escapes the characters that matter in HTML.
+pub(super) fn go_json(value: &Value) -> String {
+    let escape = |text: String, c: char| text.replace(c, &format!("\\u{:04x}", u32::from(c)));
+    ['<', '>', '&', '\u{2028}', '\u{2029}'].into_iter().fold(value.to_string(), escape)
+}

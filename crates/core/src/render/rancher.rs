@@ -1,0 +1,137 @@
+//! The objects that describe a cluster to Rancher.
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
+use serde_json::{Map, Value, json};
+
+use super::pull_secret;
+use crate::{
+    Capability, ClusterSecrets, Server, identity,
+    model::{Agent, Cluster, Route},
+    proxy,
+    yaml::value,
+};
+
+/// The annotation that lets Rancher upgrade an imported RKE2 or K3s cluster. Without it, Rancher does.
+pub const VERSION_MANAGEMENT: &str = "rancher.io/imported-cluster-version-management";
+const MANAGEMENT: &str = "management.cattle.io/v3";
+
+/// Everything to apply to Rancher's own cluster: any pull secret, the cluster, and a token that Drover chose.
+pub fn rancher_objects(server: &Server, cluster: &Cluster, secrets: &ClusterSecrets) -> Vec<Value> {
+    let id = known_id(cluster, secrets).map_or_else(|| identity::id_of(cluster, &server.url), Into::into);
+    let mut objects = Vec::new();
+    if let Some((registry, login)) = cluster.registry.as_ref().zip(secrets.registry.as_ref()) {
+        let name = pull_secret::source_names(server, cluster, secrets).into_iter().next();
+        let metadata = ObjectMeta { name, namespace: Some(cluster.workspace().into()), ..Default::default() };
+        objects.push(value(&pull_secret::secret(metadata, &registry.url, login)));
+    }
+    objects.push(cluster_object(server, cluster, secrets, Some(&id)));
+
+    // A token that came inside a command is one that Rancher issued, and already knows.
+    let is_chosen = secrets.registration.as_ref().is_some_and(|registration| registration.server.is_none());
+    if is_chosen && cluster.route() != Route::Capi {
+        objects.extend([
+            // Rancher makes this namespace a moment after the cluster, too late for the token, and accepts ours.
+            json!({
+                "apiVersion": "v1",
+                "kind": "Namespace",
+                "metadata": {"name": id, "annotations": {"management.cattle.io/system-namespace": "true"}},
+            }),
+            // Rancher races to create `default-token` and `system`, so ours has a name of its own.
+            json!({
+                "apiVersion": MANAGEMENT,
+                "kind": "ClusterRegistrationToken",
+                "metadata": {"name": "drover", "namespace": id},
+                "spec": {"clusterName": id},
+                "status": {"token": secrets.token()},
+            }),
+        ]);
+    }
+    objects
+}
+
+/// The cluster's primary object, with only the fields that the user chose: a provisioning cluster for route
+/// `custom`, and else a management cluster. Without `id`, Rancher is left to choose one.
+pub fn cluster_object(server: &Server, cluster: &Cluster, secrets: &ClusterSecrets, id: Option<&str>) -> Value {
+    let mut annotations = cluster.annotations.clone();
+    let mut annotate = |key: &str, text: Option<&str>| annotations.extend(text.map(|text| (key.into(), text.into())));
+    let (api_version, mut metadata, mut spec) = if cluster.route() == Route::Custom {
+        annotate("provisioning.cattle.io/management-cluster-name", id);
+        annotate("field.cattle.io/description", cluster.description.as_deref());
+        let config = match &cluster.registry {
+            Some(registry) => json!({"machineGlobalConfig": {"system-default-registry": registry.url}}),
+            None => json!({}),
+        };
+        let spec = json!({"kubernetesVersion": cluster.kubernetes_version, "rkeConfig": config});
+        ("provisioning.cattle.io/v1", json!({"name": cluster.name, "namespace": cluster.workspace()}), spec)
+    } else {
+        if cluster.route() == Route::Import && server.version.has(Capability::VersionManagement) {
+            annotate(VERSION_MANAGEMENT, Some(&cluster.version_management.unwrap_or(false).to_string()));
+        }
+        (MANAGEMENT, present([("name", json!(id))]), management_spec(server, cluster, secrets))
+    };
+    for (key, entries) in [("labels", &cluster.labels), ("annotations", &annotations)] {
+        if !entries.is_empty() {
+            metadata[key] = json!(entries);
+        }
+    }
+    if cluster.agent_env_vars.is_some() {
+        spec["agentEnvVars"] = value(&proxy::with_login(cluster.env_vars(), secrets.proxy.as_ref()));
+    }
+    for agent in Agent::ALL {
+        if let Some(settings) = cluster.agent(agent) {
+            spec[agent.rancher_field()] = value(settings);
+        }
+    }
+    json!({"apiVersion": api_version, "kind": "Cluster", "metadata": metadata, "spec": spec})
+}
+
+/// The id that the file or the pasted import command gives.
+pub(super) fn known_id<'a>(cluster: &'a Cluster, secrets: &'a ClusterSecrets) -> Option<&'a str> {
+    cluster.id.as_deref().or_else(|| secrets.registration.as_ref()?.id.as_deref())
+}
+
+/// Rancher enforces every field of a cloud's block on the cloud, even an empty list, so these hold identity only.
+/// Without `imported`, Rancher would create the cloud cluster, and later delete it.
+fn management_spec(server: &Server, cluster: &Cluster, secrets: &ClusterSecrets) -> Value {
+    let registry = cluster.registry.as_ref().map(|registry| {
+        let names = Some(pull_secret::source_names(server, cluster, secrets)).filter(|names| !names.is_empty());
+        present([("privateRegistryURL", json!(registry.url)), ("privateRegistryPullSecrets", json!(names))])
+    });
+    let eks = cluster.eks.as_ref().map(|eks| {
+        json!({"imported": true, "amazonCredentialSecret": eks.credential, "displayName": eks.name, "region": eks.region})
+    });
+    let aks = cluster.aks.as_ref().map(|aks| {
+        json!({
+            "imported": true,
+            "azureCredentialSecret": aks.credential,
+            "clusterName": aks.name,
+            "resourceGroup": aks.resource_group,
+            "resourceLocation": aks.resource_location,
+        })
+    });
+    let gke = cluster.gke.as_ref().map(|gke| {
+        let (scope, place) = if gke.zone.is_empty() { ("region", &gke.region) } else { ("zone", &gke.zone) };
+        json!({
+            "imported": true,
+            "googleCredentialSecret": gke.credential,
+            "clusterName": gke.name,
+            "projectID": gke.project_id,
+            scope: place,
+        })
+    });
+    present([
+        ("displayName", json!(cluster.name)),
+        ("description", json!(cluster.description)),
+        ("fleetWorkspaceName", json!(cluster.fleet_workspace_name)),
+        ("importedConfig", json!(registry)),
+        ("eksConfig", json!(eks)),
+        ("aksConfig", json!(aks)),
+        ("gkeConfig", json!(gke)),
+    ])
+}
+
+/// An object of the fields that have a value.
+fn present<const N: usize>(fields: [(&str, Value); N]) -> Value {
+    let fields = fields.into_iter().filter(|(_, value)| !value.is_null());
+    fields.map(|(key, value)| (key.to_owned(), value)).collect::<Map<_, _>>().into()
+}

@@ -1,0 +1,134 @@
+//! Checks one cluster's own fields, and what its route requires of them.
+
+use super::{agent, cloud, each, env, names, resources};
+use crate::{
+    Capability, Problems, Version, identity,
+    model::{Agent, Cluster, Route},
+    problem::quoted,
+    render::VERSION_MANAGEMENT,
+    tree::Path,
+};
+
+/// Checks what the cluster itself says, before any profile applies.
+pub(super) fn check(cluster: &Cluster, version: &Version, path: &Path, problems: &mut Problems) {
+    problems.check(path.key("name"), name(cluster));
+    if let Some(id) = &cluster.id {
+        problems.check(path.key("id"), identity::check_id(id, cluster.route()));
+    }
+    names::labels(&cluster.labels, &path.key("labels"), problems);
+    names::annotations(&cluster.annotations, &path.key("annotations"), problems);
+    if cluster.annotations.contains_key(VERSION_MANAGEMENT) {
+        problems.error(path.key("annotations").key(VERSION_MANAGEMENT), "set `versionManagement` instead");
+    }
+    for (key, value) in [("fleetWorkspaceName", &cluster.fleet_workspace_name), ("namespace", &cluster.namespace)] {
+        if let Some(value) = value {
+            problems.check(path.key(key), names::dns_label(value));
+        }
+    }
+    route(cluster, version, path, problems);
+    registry(cluster, version, &path.key("registry"), problems);
+    env::env_vars(cluster.env_vars(), &path.key("agentEnvVars"), problems);
+    for agent in Agent::ALL {
+        if let Some(settings) = cluster.agent(agent) {
+            agent::customization(agent, settings, version, &path.key(agent.key()), problems);
+        }
+    }
+}
+
+/// Checks what can only be judged once profiles apply. `combined` asks for the parts, each valid, to be checked together.
+pub(super) fn check_effective(
+    cluster: &Cluster,
+    combined: bool,
+    version: &Version,
+    path: &Path,
+    problems: &mut Problems,
+) {
+    let is_custom = cluster.route() == Route::Custom;
+    env::effective(cluster.env_vars(), is_custom, version, &path.key("agentEnvVars"), problems);
+    for (agent, settings) in Agent::ALL.iter().filter_map(|agent| Some((agent, cluster.agent(*agent)?))) {
+        let path = path.key(agent.key());
+        if let Some(requirements) = settings.override_resource_requirements.as_ref().filter(|_| combined) {
+            let mut together = Problems::default();
+            resources::check(requirements, &path.key("overrideResourceRequirements"), &mut together);
+            for problem in together.errors() {
+                problems.error(problem.path.clone(), format!("with its profiles, {}", problem.message));
+            }
+        }
+        if settings.tolerations().iter().any(agent::tolerates_every_key) {
+            let path = path.key("appendTolerations");
+            if is_custom {
+                problems.error(path, "Rancher refuses a toleration without a key on this kind of cluster");
+            } else {
+                let risk = "Rancher's webhook refuses it on the cluster's provisioning twin, which then stops syncing";
+                problems.warn(path, format!("a toleration without a key tolerates every taint, and {risk}"));
+            }
+        }
+    }
+}
+
+fn name(cluster: &Cluster) -> Result<(), String> {
+    let name = &cluster.name;
+    match cluster.route() {
+        // Cluster API has already accepted this name.
+        Route::Capi => names::dns_subdomain(name),
+        _ if name == "local" && cluster.id.as_deref() != Some("local") => {
+            Err("Rancher's own cluster is `local`".into())
+        }
+        Route::Custom if identity::is_management_id(name) => Err("Rancher keeps names like c-xxxxx for ids".into()),
+        Route::Custom if name.len() == 1 => Err("Rancher requires at least 2 characters".into()),
+        _ => names::dns_label(name),
+    }
+}
+
+fn route(cluster: &Cluster, version: &Version, path: &Path, problems: &mut Problems) {
+    let Some(route) = cluster.route else {
+        return problems.error(path.key("route"), "required: import, register, capi or custom; `drover advise` helps");
+    };
+    let present = [
+        ("namespace", cluster.namespace.is_some()),
+        ("kubernetesVersion", cluster.kubernetes_version.is_some()),
+        ("versionManagement", cluster.version_management == Some(true)),
+    ];
+    let present = present.into_iter().filter_map(|(key, is_set)| is_set.then_some(key));
+    for key in present.chain(cluster.clouds().map(|cloud| cloud.key())).filter(|key| !route.takes(key)) {
+        let owner = Route::ALL.into_iter().find(|other| other.takes(key)).unwrap_or_default();
+        problems.error(path.key(key), format!("belongs to route `{}`, not `{}`", owner.key(), route.key()));
+    }
+    match route {
+        Route::Register => cloud::check(cluster, path, problems),
+        Route::Custom => {
+            let release = cluster.kubernetes_version.as_deref().unwrap_or_default();
+            problems.check(path.key("kubernetesVersion"), kubernetes_release(release));
+        }
+        Route::Import if cluster.version_management == Some(true) => {
+            problems.check(path.key("versionManagement"), version.require(Capability::VersionManagement));
+        }
+        Route::Import | Route::Capi => {}
+    }
+}
+
+fn kubernetes_release(release: &str) -> Result<(), String> {
+    const EXAMPLE: &str = "an RKE2 or K3s release such as v1.33.5+rke2r1 or v1.33.5+k3s1";
+    let is_number = |text: &str| !text.is_empty() && text.bytes().all(|c| c.is_ascii_digit());
+    let parts = release.strip_prefix("v1.").and_then(|rest| rest.split_once('+')).and_then(|(numbers, build)| {
+        let (minor, patch) = numbers.split_once('.')?;
+        Some([minor, patch, build.strip_prefix("rke2r").or_else(|| build.strip_prefix("k3s"))?])
+    });
+    match parts {
+        Some(parts) if parts.into_iter().all(is_number) => Ok(()),
+        _ if release.is_empty() => Err(format!("required: {EXAMPLE}")),
+        _ => Err(format!("{} is not {EXAMPLE}", quoted(release))),
+    }
+}
+
+fn registry(cluster: &Cluster, version: &Version, path: &Path, problems: &mut Problems) {
+    let Some(registry) = &cluster.registry else { return };
+    let is_custom = cluster.route() == Route::Custom;
+    // A custom cluster's registry is part of its RKE2 or K3s configuration, which every release has.
+    let supported = if is_custom { Ok(()) } else { version.require(Capability::ClusterRegistry) };
+    problems.check(path.key("url"), supported.and_then(|()| names::registry(&registry.url)));
+    for (path, name) in each(&registry.pull_secrets, path.key("pullSecrets")) {
+        let supported = crate::secrets::takes_registry_login(cluster, version);
+        problems.check(path, supported.and_then(|()| names::dns_subdomain(name)));
+    }
+}

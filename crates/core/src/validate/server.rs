@@ -1,0 +1,75 @@
+//! Checks the facts about Rancher.
+
+use super::{affinity, names};
+use crate::{
+    Capability, Problems, Server, Version, certificate, effective,
+    model::{Agent, Rancher, Settings, TlsMode},
+    tree::Path,
+};
+
+/// The server, unless this adds an error to `problems`.
+pub(crate) fn server(rancher: Rancher, problems: &mut Problems) -> Option<Server> {
+    let errors_before = problems.errors().count();
+    let path = Path::of(&["rancher"]);
+    let url = problems.check(path.key("url"), rancher.url.parse());
+    let version: Option<Version> = problems.check(path.key("version"), rancher.version.parse());
+    if let Some(notice) = version.as_ref().and_then(Version::newer_notice) {
+        problems.warn(path.key("version"), notice);
+    }
+    let assumed = version.clone().unwrap_or_else(Version::newest);
+    let ca_checksum = trust(&rancher, &path, problems);
+    settings(&rancher.settings, &assumed, &path.key("settings"), problems);
+    let namespace_options = rancher.namespace_options.filter(|options| options.enabled);
+    if let Some(options) = &namespace_options {
+        let path = path.key("namespaceOptions");
+        problems.check(path.clone(), assumed.require(Capability::NamespaceOptions));
+        options.labels.iter().for_each(|labels| names::labels(labels, &path.key("labels"), problems));
+        options.annotations.iter().for_each(|notes| names::annotations(notes, &path.key("annotations"), problems));
+    }
+    let server = Server { url: url?, version: version?, ca_checksum, settings: rancher.settings, namespace_options };
+    (problems.errors().count() == errors_before).then_some(server)
+}
+
+/// Checks that an agent could trust this Rancher, and returns the CA checksum.
+fn trust(rancher: &Rancher, path: &Path, problems: &mut Problems) -> String {
+    let stated = rancher.ca_checksum.trim().to_ascii_lowercase();
+    let cacerts = &rancher.settings.cacerts;
+    let cacerts_path = path.key("settings").key("cacerts");
+    let is_checksum = stated.len() == 64 && stated.bytes().all(|c| c.is_ascii_hexdigit());
+    if !stated.is_empty() && !is_checksum {
+        problems.error(path.key("caChecksum"), "must be the 64 hexadecimal digits that follow --ca-checksum");
+    }
+    if cacerts.trim().is_empty() {
+        if stated.is_empty() && rancher.settings.agent_tls_mode.unwrap_or_default() == TlsMode::Strict {
+            let fix = "give Rancher's `cacerts` setting, or use `agent-tls-mode: system-store` if Rancher does";
+            problems.error(cacerts_path, format!("strict TLS needs a CA certificate; {fix}"));
+        }
+        return stated;
+    }
+    let actual = certificate::checksum(cacerts);
+    if problems.check(cacerts_path, certificate::check(cacerts)).is_some() && is_checksum && stated != actual {
+        let fix = "copy both from Rancher again, since any changed byte counts";
+        problems.error(path.key("caChecksum"), format!("does not match the certificate, which has {actual}; {fix}"));
+    }
+    actual
+}
+
+fn settings(settings: &Settings, version: &Version, path: &Path, problems: &mut Problems) {
+    if !settings.system_default_registry.is_empty() {
+        problems.check(path.key("system-default-registry"), names::registry(&settings.system_default_registry));
+    }
+    if !settings.system_default_registry_pull_secrets.is_empty() {
+        problems.check(path.key("system-default-registry-pull-secrets"), version.require(Capability::PullSecrets));
+    }
+    if !settings.agent_image.bytes().all(|c| c.is_ascii_alphanumeric() || b"./_-:@[]".contains(&c)) {
+        problems.error(path.key("agent-image"), "not an image name such as rancher/rancher-agent:v2.13.8");
+    }
+    for (agent, key) in
+        [(Agent::Cluster, "cluster-agent-default-affinity"), (Agent::Fleet, "fleet-agent-default-affinity")]
+    {
+        match effective::affinity_setting(agent, settings, &path.key(key)) {
+            Ok(value) => value.iter().for_each(|value| affinity::check(value, &path.key(key), problems)),
+            Err(unreadable) => problems.extend(unreadable),
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! Rancher's versions, and the one table of what differs between them.
+
+use std::{fmt, str::FromStr};
+
+use crate::problem::quoted;
+
+const OLDEST_MINOR: u32 = 10;
+const NEWEST_MINOR: u32 = 15;
+
+/// A supported release of Rancher 2.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Version {
+    minor: u32,
+    patch: u32,
+    tag: String,
+}
+
+/// Something that only some releases have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Capability {
+    /// The credentials Secret is named by SHA-256 instead of MD5, and the agent is told that name.
+    NamedCredentials,
+    /// An imported cluster can have a registry of its own.
+    ClusterRegistry,
+    /// Upgrades of imported RKE2 and K3s clusters can be switched off.
+    VersionManagement,
+    /// The cluster agent can have a priority class and a disruption budget.
+    ClusterAgentScheduling,
+    /// RKE1 is gone, and with it the `master` role and the `beta.` operating system label.
+    WithoutRke1,
+    /// The Fleet agent can have a priority class and a disruption budget.
+    FleetAgentScheduling,
+    /// Rancher can put labels and annotations on the namespaces that it creates.
+    NamespaceOptions,
+    /// Imported clusters can pull from a registry that needs a login.
+    PullSecrets,
+    /// The webhook can be customized like the agents.
+    WebhookCustomization,
+    /// Registration tokens are replaced after 30 days by default.
+    TokenRotation,
+}
+
+impl Capability {
+    /// The first `(minor, patch)` that has it, on each release line where it arrived. Later lines all have it.
+    fn arrivals(self) -> &'static [(u32, u32)] {
+        match self {
+            Self::NamedCredentials => &[(10, 5), (11, 1)],
+            Self::ClusterRegistry | Self::VersionManagement | Self::ClusterAgentScheduling => &[(11, 0)],
+            Self::WithoutRke1 => &[(12, 0)],
+            Self::FleetAgentScheduling | Self::NamespaceOptions => &[(14, 0)],
+            Self::PullSecrets | Self::WebhookCustomization | Self::TokenRotation => &[(15, 0)],
+        }
+    }
+}
+
+impl Version {
+    /// The newest release that Drover was checked against.
+    pub fn newest() -> Self {
+        Self { minor: NEWEST_MINOR, patch: 0, tag: format!("v2.{NEWEST_MINOR}.0") }
+    }
+
+    /// Whether this release has `capability`.
+    pub fn has(&self, capability: Capability) -> bool {
+        let arrivals = capability.arrivals();
+        match arrivals.iter().find(|(minor, _)| *minor == self.minor) {
+            Some((_, patch)) => self.patch >= *patch,
+            None => arrivals.iter().all(|(minor, _)| self.minor > *minor),
+        }
+    }
+
+    /// Checks that this release has `capability`.
+    ///
+    /// # Errors
+    /// A message that names the release that has it, and this one.
+    pub fn require(&self, capability: Capability) -> Result<(), String> {
+        let (minor, patch) = capability.arrivals()[0];
+        if self.has(capability) {
+            Ok(())
+        } else {
+            Err(format!("needs Rancher 2.{minor}.{patch} or later; this is {self}"))
+        }
+    }
+
+    /// What to tell the user of a release that is newer than any Drover knows.
+    pub fn newer_notice(&self) -> Option<String> {
+        (self.minor > NEWEST_MINOR)
+            .then(|| format!("{self} is newer than Drover knows, so it is treated as 2.{NEWEST_MINOR}"))
+    }
+}
+
+impl FromStr for Version {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let bare = text.trim().trim_start_matches(['v', 'V']);
+        let (numbers, suffix) = bare.split_once('-').unwrap_or((bare, ""));
+        let numbers: Option<Vec<u32>> = numbers.split('.').map(|number| number.parse().ok()).collect();
+        let fits_a_tag = bare.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '.' | '-'));
+        let (major, minor, patch) = match numbers.as_deref() {
+            Some(&[major, minor, patch]) if fits_a_tag => (major, minor, patch),
+            // A development build such as `v2.13-1a2b3c-head` is ahead of every release on its line.
+            Some(&[major, minor]) if fits_a_tag && suffix.ends_with("head") => (major, minor, u32::MAX),
+            _ if bare.is_empty() => return Err("required: the version on Rancher's About page, such as v2.13.8".into()),
+            _ => {
+                return Err(format!("{} is not a full version such as v2.13.8; see Rancher's About page", quoted(text)));
+            }
+        };
+        if (major, minor) < (2, OLDEST_MINOR) {
+            return Err(format!("Drover supports Rancher 2.{OLDEST_MINOR} and later; this is v{bare}"));
+        }
+        Ok(Self { minor: if major > 2 { u32::MAX } else { minor }, patch, tag: format!("v{bare}") })
+    }
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.tag)
+    }
+}

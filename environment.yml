@@ -1,0 +1,16 @@
+# Programs that `cargo xtask` installs from conda-forge into `target/tools`.
+channels:
+  - conda-forge
+dependencies:
+  - rust=1.96.0
+  - rust-std-wasm32-unknown-unknown=1.96.0
+  - trunk=0.21.14
+  - binaryen=121
+  - nodejs=24
+  - etcd=3.4.16
+  - kubernetes-server=1.34.3
+  - kubernetes-client=1.34.3
+  - kubernetes-helm=4.2.0
+  - kustomize=5.8.1
+  - opentofu=1.11.5
+  - terraform-provider-rancher2=13.1.4
