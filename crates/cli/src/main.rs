@@ -1,0 +1,58 @@
+//! The `drover` command. It reads arguments and files and prints results; the rules are in `drover-core`.
+
+mod advise;
+mod files;
+mod init;
+mod input;
+mod render;
+mod report;
+mod validate;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+use report::Output;
+
+/// Bring Kubernetes clusters into Rancher and keep their agents healthy.
+#[derive(Parser)]
+#[command(version, max_term_width = 100, after_help = "Exit status: 0 is fine, 1 is problems, 2 is a wrong call.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// How to print the result
+    #[arg(long, short, global = true, value_enum, default_value_t, display_order = 100)]
+    output: Output,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Advise(advise::Args),
+    Init(init::Args),
+    Validate(validate::Args),
+    Render(render::Args),
+    /// Print the JSON Schema of the cluster file, for editors
+    Schema,
+    /// Print a shell's completion script
+    #[command(after_help = "Example:\n  source <(drover completions bash)")]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+fn main() -> ExitCode {
+    let Cli { command, output } = Cli::parse();
+    let result = match command {
+        Command::Advise(args) => advise::run(args, output),
+        Command::Init(args) => init::run(args, output),
+        Command::Validate(args) => validate::run(&args, output),
+        Command::Render(args) => render::run(&args, output),
+        Command::Schema => report::json(&drover_core::model::schema()),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "drover", &mut script);
+            report::data(script)
+        }
+    };
+    result.map_or_else(|error| report::failure(&error, output), |()| ExitCode::SUCCESS)
+}

@@ -1,0 +1,112 @@
+//! Everything that is printed: data on standard output, and all else on standard error.
+
+use std::{
+    fmt,
+    io::{self, Write},
+    process::ExitCode,
+};
+
+use anyhow::Result;
+use drover_core::{Position, Problems, Severity};
+use serde_json::{Value, json};
+
+/// A terminal shows this many problems of one file. JSON has them all.
+const SHOWN_PROBLEMS: usize = 200;
+
+/// How to print a result.
+#[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
+pub enum Output {
+    #[default]
+    Text,
+    Json,
+}
+
+/// The problems of one file. Source lines are never echoed, since any of them may hold a secret.
+#[derive(Debug, Default)]
+pub struct FileProblems {
+    pub file: String,
+    pub problems: Problems,
+}
+
+/// A call whose arguments cannot work, whatever the files hold.
+#[derive(Debug)]
+pub struct WrongCall(pub String);
+
+/// Prints data.
+pub fn data(bytes: impl AsRef<[u8]>) -> Result<()> {
+    Ok(io::stdout().lock().write_all(bytes.as_ref())?)
+}
+
+/// Prints a result as JSON.
+pub fn json(value: &Value) -> Result<()> {
+    data(format!("{value:#}\n"))
+}
+
+/// Prints a line that is not data.
+pub fn say(line: impl fmt::Display) {
+    // If standard error is closed, there is nowhere to report that.
+    let _ = writeln!(io::stderr(), "{line}");
+}
+
+/// Prints why a command failed, and picks its exit status.
+pub fn failure(error: &anyhow::Error, output: Output) -> ExitCode {
+    if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
+    }
+    match (error.downcast_ref::<FileProblems>(), output) {
+        (Some(found), Output::Json) => say_if_failed(json(&json!({"valid": false, "problems": found.to_json()}))),
+        (Some(found), Output::Text) => say(found),
+        (None, _) => say(format_args!("error: {error:#}")),
+    }
+    ExitCode::from(if error.is::<WrongCall>() { 2 } else { 1 })
+}
+
+fn say_if_failed(printed: Result<()>) {
+    printed.unwrap_or_else(|error| say(format_args!("error: {error:#}")));
+}
+
+impl FileProblems {
+    /// Prints these problems, which are warnings, if there are any.
+    pub fn warn(&self) {
+        if !self.problems.is_empty() {
+            say(self);
+        }
+    }
+
+    pub fn to_json(&self) -> Vec<Value> {
+        let with_file = |problem| {
+            let mut value = json!(problem);
+            value["file"] = json!(self.file);
+            value
+        };
+        self.problems.iter().map(with_file).collect()
+    }
+}
+
+impl fmt::Display for FileProblems {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // When the list is cut, errors must not be crowded out by warnings.
+        let errors_only = self.problems.len() > SHOWN_PROBLEMS && self.problems.has_errors();
+        let shown = self.problems.iter().filter(|problem| !errors_only || problem.severity == Severity::Error);
+        let mut lines: Vec<String> = (shown.take(SHOWN_PROBLEMS))
+            .map(|problem| {
+                let place = problem.position.map(|Position { line, column }| format!(":{line}:{column}"));
+                let severity = if problem.severity == Severity::Error { "error" } else { "warning" };
+                format!("{}{}: {severity}: {problem}", self.file, place.unwrap_or_default())
+            })
+            .collect();
+        if let rest @ 1.. = self.problems.len() - lines.len() {
+            lines.push(format!("{}: and {rest} more; `drover validate --output json` lists them all", self.file));
+        }
+        f.write_str(&lines.join("\n"))
+    }
+}
+
+impl fmt::Display for WrongCall {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for FileProblems {}
+impl std::error::Error for WrongCall {}
