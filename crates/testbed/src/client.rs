@@ -1,16 +1,23 @@
 //! A small JSON client for an API server or the stand-in.
 
+use std::time::{Duration, Instant};
+
 use anyhow::{Context, Result, ensure};
+use futures::stream::{self, BoxStream, StreamExt};
 use reqwest::header::{CONTENT_TYPE, HeaderMap};
 use reqwest::{Certificate, Method, RequestBuilder};
 use serde_json::Value;
+
+const WAIT_DEADLINE: Duration = Duration::from_secs(120);
 
 /// Sends requests to one server with one bearer token, trusting only that server's authority.
 #[derive(Clone)]
 pub struct Client {
     http: reqwest::Client,
     url: String,
+    authority: String,
     token: String,
+    impersonation: Vec<(&'static str, String)>,
 }
 
 /// A server's answer, whatever its status.
@@ -27,14 +34,32 @@ pub struct Reply {
 impl Client {
     pub(crate) fn new(url: &str, authority: &str, token: &str) -> Result<Self> {
         crate::tls::use_ring();
-        let authority = Certificate::from_pem(authority.as_bytes())?;
-        let http = reqwest::Client::builder().tls_certs_only([authority]).no_proxy().no_gzip().build()?;
-        Ok(Self { http, url: url.to_owned(), token: token.to_owned() })
+        let root = Certificate::from_pem(authority.as_bytes())?;
+        let http = reqwest::Client::builder().tls_certs_only([root]).no_proxy().no_gzip().http1_only().build()?;
+        Ok(Self {
+            http,
+            url: url.to_owned(),
+            authority: authority.to_owned(),
+            token: token.to_owned(),
+            impersonation: Vec::new(),
+        })
+    }
+
+    /// The same server and token over connections of its own. A connection belongs to the runtime that opened it,
+    /// so two runtimes that share a client can block each other.
+    pub(crate) fn apart(&self) -> Result<Self> {
+        Self::new(&self.url, &self.authority, &self.token)
     }
 
     /// The same server with another bearer token. An empty token sends no `Authorization` header.
     pub fn with_token(&self, token: &str) -> Self {
         Self { token: token.to_owned(), ..self.clone() }
+    }
+
+    /// The same API server, impersonating a user in a group.
+    pub(crate) fn acting_as(&self, user: &str, group: &str) -> Self {
+        let impersonation = vec![("Impersonate-User", user.to_owned()), ("Impersonate-Group", group.to_owned())];
+        Self { impersonation, ..self.clone() }
     }
 
     /// Sends JSON. A `PATCH` is a JSON Patch when the body is a list, and a merge patch otherwise.
@@ -57,6 +82,7 @@ impl Client {
     /// Starts a request that needs headers of its own. Finish it with [`Reply::receive`].
     pub fn build(&self, method: Method, path: &str) -> RequestBuilder {
         let request = self.http.request(method, format!("{}{path}", self.url));
+        let request = self.impersonation.iter().fold(request, |request, (name, value)| request.header(*name, value));
         if self.token.is_empty() { request } else { request.bearer_auth(&self.token) }
     }
 
@@ -82,6 +108,37 @@ impl Client {
     /// Fails unless the status is 2xx.
     pub async fn patch(&self, path: &str, body: &Value) -> Result<Value> {
         self.request(Method::PATCH, path, Some(body)).await?.success().with_context(|| format!("PATCH {path}"))
+    }
+
+    /// Reads a path until it answers 200 with a body that passes the test, and gives that body.
+    ///
+    /// # Errors
+    /// Fails after two minutes, quoting the last answer.
+    pub async fn wait_until(&self, path: &str, test: impl Fn(&Value) -> bool) -> Result<Value> {
+        let started = Instant::now();
+        loop {
+            let Reply { status, body, .. } = self.request(Method::GET, path, None).await?;
+            if status == 200 && test(&body) {
+                return Ok(body);
+            }
+            ensure!(started.elapsed() < WAIT_DEADLINE, "gave up waiting for {path}; last status {status}: {body}");
+            tokio::time::sleep(Duration::from_millis(50)).await;
+        }
+    }
+
+    /// Streams the events of a Kubernetes watch until it ends.
+    pub(crate) async fn watch(&self, path: &str) -> Result<BoxStream<'static, Value>> {
+        let response = self.build(Method::GET, path).send().await?.error_for_status()?;
+        let events = stream::unfold((response, Vec::new()), |(mut response, mut buffer)| async move {
+            loop {
+                if let Some(end) = buffer.iter().position(|byte| *byte == b'\n') {
+                    let rest = buffer.split_off(end + 1);
+                    return Some((serde_json::from_slice(&buffer).ok()?, (response, rest)));
+                }
+                buffer.extend_from_slice(&response.chunk().await.ok()??);
+            }
+        });
+        Ok(events.boxed())
     }
 }
 

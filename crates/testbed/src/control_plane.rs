@@ -176,7 +176,7 @@ fn free_ports() -> Result<[u16; 3]> {
     Ok([first.local_addr()?.port(), second.local_addr()?.port(), third.local_addr()?.port()])
 }
 
-fn kubeconfig(url: &str, authority: &str, token: &str) -> Result<String> {
+pub fn kubeconfig(url: &str, authority: &str, token: &str) -> Result<String> {
     let cluster = json!({"server": url, "certificate-authority-data": BASE64_STANDARD.encode(authority)});
     Ok(serde_json::to_string_pretty(&json!({
         "apiVersion": "v1",

@@ -1,0 +1,68 @@
+//! What Rancher knows of each cluster's agent only while it runs: whether there is a tunnel, and to what.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+use serde_json::Value;
+
+use super::downstream;
+use crate::rancher::Rancher;
+
+#[derive(Default)]
+pub struct Links(Mutex<HashMap<String, Link>>);
+
+#[derive(Default, Clone)]
+pub struct Link {
+    /// Whether a simulated agent is up. Without one, only the downstream cluster's agent can connect.
+    pub simulated: Option<bool>,
+    /// A simulated agent's Deployment.
+    pub deployment: Option<Arc<Value>>,
+    /// The pod template that the agent's running pods have.
+    pub running: Option<Arc<Value>>,
+    /// Whether the downstream cluster's agent holds a tunnel for this cluster.
+    pub is_downstream: bool,
+    pub is_stalled: bool,
+    /// The control-plane taints that the agent was last deployed for.
+    pub taints: Vec<Value>,
+    /// The inputs of the last deployment, if it failed.
+    pub refused: Value,
+}
+
+impl Links {
+    pub fn get(&self, id: &str) -> Link {
+        self.0.lock().unwrap().get(id).cloned().unwrap_or_default()
+    }
+
+    pub fn edit(&self, id: &str, edit: impl FnOnce(&mut Link)) {
+        edit(self.0.lock().unwrap().entry(id.to_owned()).or_default());
+    }
+
+    pub fn remove(&self, id: &str) {
+        self.0.lock().unwrap().remove(id);
+    }
+}
+
+impl Link {
+    /// Whether Rancher can reach the cluster's API.
+    pub fn has_tunnel(&self) -> bool {
+        self.is_downstream || self.simulated == Some(true)
+    }
+
+    /// Whether Rancher calls the cluster connected. That takes a second tunnel, to a server inside the agent, which
+    /// starts only when `CATTLE_FEATURES` says so. A bootstrap agent therefore has a tunnel but is not connected.
+    pub fn is_connected(&self) -> bool {
+        self.has_tunnel()
+            && self.running.as_ref().is_some_and(|pod| !super::rollout::variable(pod, "CATTLE_FEATURES").is_empty())
+    }
+}
+
+pub fn set_connected(rancher: &Rancher, id: &str, connected: bool) {
+    rancher.links.edit(id, |link| link.simulated = Some(connected));
+    rancher.queue.add(id);
+}
+
+pub fn set_stalled(rancher: &Rancher, id: &str, stalled: bool) {
+    rancher.links.edit(id, |link| link.is_stalled = stalled);
+    rancher.queue.add(id);
+    rancher.queue.add(downstream::KEY);
+}

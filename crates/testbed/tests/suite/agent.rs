@@ -1,0 +1,93 @@
+//! An import's life on the real downstream cluster.
+
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use drover_testbed::{Method, Testbed, Version, condition};
+use serde_json::{Value, json};
+
+use crate::{CLUSTERS, MANAGEMENT, PROVISIONING, run, start};
+
+const DEPLOYMENT: &str = "/apis/apps/v1/namespaces/cattle-system/deployments/cattle-cluster-agent";
+const AGENT: &str = "clusterAgentDeploymentCustomization";
+
+#[tokio::test]
+async fn oldest_release() -> Result<()> {
+    import_edit_and_delete(Version::OLDEST).await
+}
+
+#[tokio::test]
+async fn newest_release() -> Result<()> {
+    import_edit_and_delete(Version::NEWEST).await
+}
+
+async fn import_edit_and_delete(version: Version) -> Result<()> {
+    let testbed = start(version, true).await?;
+    let user = testbed.restricted();
+    let tolerations = json!({"appendTolerations": [{"key": "dedicated", "operator": "Exists"}]});
+    let created = user.post("/v3/clusters", &json!({"name": "lab", AGENT: tolerations})).await?;
+    let id = created["id"].as_str().context("no id")?;
+    let (cluster, norman) = (format!("{CLUSTERS}/{id}"), format!("/v3/clusters/{id}"));
+    let state = async || {
+        testbed.settle().await?;
+        anyhow::Ok(user.get(&cluster).await?["metadata"]["state"]["name"].clone())
+    };
+    let deployment = async || user.get(&format!("/k8s/clusters/{id}{DEPLOYMENT}")).await;
+    let force = async || {
+        let forced = json!({"metadata": {"annotations": {"io.cattle.agent.force.deploy": "true"}}});
+        testbed.admin().patch(&format!("{MANAGEMENT}/{id}"), &forced).await
+    };
+    assert_eq!(state().await?, "pending");
+
+    let token = user.get(&format!("/v1/management.cattle.io.clusterregistrationtokens/{id}/default-token")).await?;
+    let url = token["status"]["manifestUrl"].as_str().context("no URL")?;
+    let manifest = user.with_token("").get(url.trim_start_matches("https://rancher.example.com")).await?;
+    let stored = format!("/apis/management.cattle.io/v3/namespaces/{id}/clusterregistrationtokens/default-token");
+    assert_eq!(testbed.admin().get(&stored).await?["status"]["token"] == "", version == Version::NEWEST);
+    apply(&testbed, &manifest)?;
+    assert_eq!(state().await?, "active");
+    assert_eq!(condition(&user.get(&cluster).await?, "AgentDeployed"), "True");
+    assert_eq!(container(&deployment().await?)["env"][0]["name"], "CATTLE_FEATURES");
+    assert_eq!(deployment().await?["status"]["availableReplicas"], 1);
+
+    // A second kind of override is saved, but from 2.11 it is deployed only by force.
+    let resources = json!({"overrideResourceRequirements": {"requests": {"cpu": "0.5"}}});
+    user.request(Method::PUT, &norman, Some(&json!({"name": "lab", AGENT: resources}))).await?.success()?;
+    testbed.settle().await?;
+    assert_eq!(container(&deployment().await?)["resources"]["requests"].is_null(), version == Version::NEWEST);
+    force().await?;
+    testbed.settle().await?;
+    assert_eq!(container(&deployment().await?)["resources"]["requests"]["cpu"], "500m");
+
+    // The bootstrap, applied again, undoes Rancher's rewrite until Rancher is forced to deploy.
+    apply(&testbed, &manifest)?;
+    assert_eq!(state().await?, "unavailable");
+    force().await?;
+    assert_eq!(state().await?, "active");
+
+    // An agent that cannot dial out is beyond Rancher's reach, even by force.
+    let proxy = json!([{"name": "HTTPS_PROXY", "value": "http://proxy.invalid:3128"}]);
+    for variables in [proxy, json!([])] {
+        testbed.admin().patch(&format!("{MANAGEMENT}/{id}"), &json!({"spec": {"agentEnvVars": variables}})).await?;
+        assert_eq!(state().await?, "unavailable");
+    }
+
+    user.request(Method::DELETE, &norman, None).await?.success()?;
+    testbed.settle().await?;
+    for gone in [format!("{PROVISIONING}/{id}"), format!("/api/v1/namespaces/{id}"), stored] {
+        assert_eq!(testbed.local().request(Method::GET, &gone, None).await?.status, 404, "{gone}");
+    }
+    Ok(())
+}
+
+fn apply(testbed: &Testbed, manifest: &Value) -> Result<String> {
+    let (downstream, directory) = (testbed.downstream(), tempfile::tempdir()?);
+    std::fs::write(directory.path().join("agent.yaml"), manifest.as_str().context("no manifest")?)?;
+    let mut kubectl = Command::new("kubectl");
+    kubectl.args(["apply", "--filename=agent.yaml", "--cache-dir=cache", "--context", downstream.context()]);
+    run(kubectl.arg("--kubeconfig").arg(downstream.kubeconfig()).current_dir(&directory))
+}
+
+fn container(deployment: &Value) -> &Value {
+    &deployment["spec"]["template"]["spec"]["containers"][0]
+}

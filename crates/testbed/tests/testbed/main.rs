@@ -1,3 +1,0 @@
-//! Tests of the test bed itself.
-
-mod control_plane;
