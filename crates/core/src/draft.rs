@@ -86,8 +86,31 @@ impl Draft {
         removed
     }
 
+    /// The file with only the cluster at `index`, so that editing one of thousands costs no more than editing one.
+    pub fn only(&self, index: usize) -> Self {
+        let cluster = || Node::List(vec![self.get(&Self::cluster_path(index)).clone()]);
+        let entries = self.0.entries().iter();
+        Self(Node::Map(entries.map(|(key, value)| (key.clone(), if key == "clusters" { cluster() } else { value.clone() })).collect()))
+    }
+
+    /// The file with `part`, which [`Draft::only`] made and the user then edited, put back at `index`.
+    pub fn with(&self, index: usize, part: &Self) -> Self {
+        let path = Path::of(&["clusters"]);
+        let mut clusters = self.get(&path).items().to_vec();
+        let place = index.min(clusters.len())..(index + 1).min(clusters.len());
+        clusters.splice(place, part.get(&path).items().iter().cloned());
+        let mut whole = part.clone();
+        whole.set(&path, Node::List(clusters));
+        whole
+    }
+
     /// The file's text, fit for Git and for browser storage: a secret that strayed into it is left out.
     pub fn to_yaml(&self) -> String {
+        yaml::to_string(&self.without_secrets().0)
+    }
+
+    /// The file without any private key, token or password that strayed into it.
+    pub fn without_secrets(&self) -> Self {
         let mut tree = self.0.clone();
         tree.for_each_text(&|text| {
             if certificate::holds_private_key(text) {
@@ -96,6 +119,6 @@ impl Draft {
                 *text = redact::redact(text).replace(&format!("{}@", redact::MASK), "").into();
             }
         });
-        yaml::to_string(&tree)
+        Self(tree)
     }
 }

@@ -72,8 +72,8 @@ pub fn with_login(variables: &[EnvVar], login: Option<&Login>) -> Vec<EnvVar> {
         [username, password.expose_secret()].map(|text| utf8_percent_encode(text, ESCAPED).to_string());
     let addresses = variables.iter_mut().filter(|variable| names_proxy(&variable.name)).flat_map(|v| &mut v.value);
     for address in addresses.filter(|address| !address.is_empty() && !address.contains('@')) {
-        let host = address.find("://").map_or(0, |scheme| scheme + 3);
-        address.insert_str(host, &format!("{username}:{password}@"));
+        let (scheme, host) = address.split_once("://").unwrap_or(("http", address));
+        *address = format!("{scheme}://{username}:{password}@{host}");
     }
     variables
 }

@@ -5,6 +5,9 @@ use std::ops::Range;
 /// What stands in for a secret.
 pub const MASK: &str = "••••••••";
 
+/// Shorter words are prose or placeholders. Rancher's tokens have 54 characters.
+const SHORTEST_TOKEN: usize = 16;
+
 /// `text` with the tokens of import URLs and node commands, and the logins of URLs, masked.
 pub fn redact(text: &str) -> String {
     let mut text = text.to_owned();
@@ -13,7 +16,8 @@ pub fn redact(text: &str) -> String {
         let start = parts.next().unwrap_or_default().to_owned();
         text = parts.fold(start, |before, part| {
             let end = part.find(|c: char| closing.contains(c) || c.is_whitespace()).unwrap_or(part.len());
-            before + opening + MASK + &part[end..]
+            let is_token = end >= SHORTEST_TOKEN;
+            before + opening + if is_token { MASK } else { &part[..end] } + &part[end..]
         });
     }
     text.split_inclusive(char::is_whitespace)
@@ -29,6 +33,8 @@ pub fn login_in(url: &str) -> Option<Range<usize>> {
     let end = url.rfind('@')?;
     let start = url[..end].find("://").map_or(0, |scheme| scheme + 3);
     let (user, _) = url[start..end].split_once(':')?;
-    let is_image_digest = url[end..].starts_with("@sha256:");
-    (!user.contains(['/', ' ']) && !is_image_digest).then_some(start..end)
+    // Without a scheme, only a port tells an address from `mailto:me@example.com` or an image's digest.
+    let port = url.trim_end_matches(['"', '\'', '/', '\n', ' ']).rsplit(':').next().unwrap_or_default();
+    let is_address = start > 0 || port.parse::<u16>().is_ok();
+    (is_address && !user.contains(['/', ' '])).then_some(start..end)
 }

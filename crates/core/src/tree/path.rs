@@ -54,6 +54,11 @@ impl Path {
         self.0.starts_with(&other.0)
     }
 
+    /// The rest of this path after `base`, if it lies inside it.
+    pub fn relative_to(&self, base: &Path) -> Option<Path> {
+        self.0.strip_prefix(base.steps()).map(|rest| Self(rest.to_vec()))
+    }
+
     /// The container's path and the last step.
     pub fn split_last(&self) -> Option<(Path, &Step)> {
         self.0.split_last().map(|(last, parent)| (Self(parent.to_vec()), last))
