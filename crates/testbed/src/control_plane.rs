@@ -89,7 +89,7 @@ impl ControlPlane {
             ("accounts.pub", signing_key.public_key_pem()),
             ("accounts.key", signing_key.serialize_pem()),
             ("tokens.csv", format!("{token},admin,admin,system:masters\n")),
-            ("kubeconfig", kubeconfig(&url, &certificates.authority, &token)?),
+            ("kubeconfig", kubeconfig(&url, &certificates.authority, &token, false)),
         ] {
             fs::write(directory.path().join(name), content)?;
         }
@@ -176,13 +176,16 @@ fn free_ports() -> Result<[u16; 3]> {
     Ok([first.local_addr()?.port(), second.local_addr()?.port(), third.local_addr()?.port()])
 }
 
-pub fn kubeconfig(url: &str, authority: &str, token: &str) -> Result<String> {
+/// A kubeconfig with one context, which may be the current one.
+pub fn kubeconfig(url: &str, authority: &str, token: &str, is_current: bool) -> String {
     let cluster = json!({"server": url, "certificate-authority-data": BASE64_STANDARD.encode(authority)});
-    Ok(serde_json::to_string_pretty(&json!({
+    let kubeconfig = json!({
         "apiVersion": "v1",
         "kind": "Config",
         "clusters": [{"name": CONTEXT, "cluster": cluster}],
         "users": [{"name": CONTEXT, "user": {"token": token}}],
         "contexts": [{"name": CONTEXT, "context": {"cluster": CONTEXT, "user": CONTEXT}}],
-    }))?)
+        "current-context": if is_current { CONTEXT } else { "" },
+    });
+    format!("{kubeconfig:#}\n")
 }

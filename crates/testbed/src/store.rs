@@ -189,7 +189,7 @@ impl Store {
         } else {
             contents.objects.insert(key, Arc::clone(object));
         }
-        drop(contents);
+        // The listener runs under the lock, so that whoever sees the change also sees what it set off.
         (self.listener)(object, removed);
     }
 }

@@ -18,6 +18,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
+use self::downstream::Downstream;
 use crate::json::Json;
 use crate::model::state::{condition, set_true};
 use crate::model::{management_object, shape};
@@ -43,10 +44,12 @@ pub fn start(rancher: &Arc<Rancher>) {
 pub async fn settle(rancher: &Rancher) -> Result<()> {
     let mut stores: Vec<_> = [&rancher.clusters, &rancher.twins, &rancher.tokens, &rancher.settings, &rancher.features]
         .into_iter()
-        .chain([&rancher.role_bindings, &rancher.cluster_role_bindings])
+        .chain([&rancher.role_bindings, &rancher.cluster_role_bindings, &rancher.secrets])
         .map(|store| (&rancher.local, store))
         .collect();
-    stores.extend(rancher.downstream.iter().map(|downstream| (&downstream.client, &downstream.deployments)));
+    if let Some(Downstream { client, deployments, nodes, secrets, accounts, .. }) = &rancher.downstream {
+        stores.extend([deployments, nodes, secrets, accounts].map(|store| (client, store)));
+    }
     for _ in 0..600 {
         rancher.queue.idle().await?;
         let mut is_current = true;

@@ -48,14 +48,9 @@ pub async fn install(local: &Client, options: &Options, url: &str, authority: &s
 
 /// Waits until the API server calls the webhook, which it starts to do a moment after its registration.
 pub async fn wait_for_webhook(local: &Client) -> Result<()> {
+    let path = format!("{MANAGEMENT}/clusters/local?dryRun=All");
     for _ in 0..600 {
-        if local
-            .apart()?
-            .request(Method::DELETE, &format!("{MANAGEMENT}/clusters/local?dryRun=All"), None)
-            .await?
-            .status
-            == 400
-        {
+        if local.request(Method::DELETE, &path, None).await?.status == 400 {
             return Ok(());
         }
         tokio::time::sleep(Duration::from_millis(100)).await;

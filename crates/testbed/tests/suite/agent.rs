@@ -39,7 +39,8 @@ async fn import_edit_and_delete(version: Version) -> Result<()> {
     };
     assert_eq!(state().await?, "pending");
 
-    let token = user.get(&format!("/v1/management.cattle.io.clusterregistrationtokens/{id}/default-token")).await?;
+    let token_path = format!("/v1/management.cattle.io.clusterregistrationtokens/{id}/default-token");
+    let token = user.get(&token_path).await?;
     let url = token["status"]["manifestUrl"].as_str().context("no URL")?;
     let manifest = user.with_token("").get(url.trim_start_matches("https://rancher.example.com")).await?;
     let stored = format!("/apis/management.cattle.io/v3/namespaces/{id}/clusterregistrationtokens/default-token");
@@ -59,11 +60,26 @@ async fn import_edit_and_delete(version: Version) -> Result<()> {
     testbed.settle().await?;
     assert_eq!(container(&deployment().await?)["resources"]["requests"]["cpu"], "500m");
 
+    // While new pods cannot start, the old ones keep the cluster active although the status says "applied".
+    testbed.set_stalled(id, true);
+    let variables = json!([{"name": "EXTRA", "value": "1"}]);
+    user.request(Method::PUT, &norman, Some(&json!({"name": "lab", "agentEnvVars": variables}))).await?.success()?;
+    assert_eq!(state().await?, "active");
+    assert_eq!(user.get(&cluster).await?["status"]["appliedAgentEnvVars"][3], variables[0]);
+    assert_eq!(deployment().await?["status"]["unavailableReplicas"], 1);
+    testbed.set_stalled(id, false);
+    testbed.settle().await?;
+    assert!(deployment().await?["status"]["unavailableReplicas"].is_null());
+
     // The bootstrap, applied again, undoes Rancher's rewrite until Rancher is forced to deploy.
     apply(&testbed, &manifest)?;
     assert_eq!(state().await?, "unavailable");
     force().await?;
     assert_eq!(state().await?, "active");
+
+    testbed.rotate_token(id).await?;
+    assert_eq!(state().await?, "active");
+    assert_ne!(user.get(&token_path).await?["status"]["token"], token["status"]["token"]);
 
     // An agent that cannot dial out is beyond Rancher's reach, even by force.
     let proxy = json!([{"name": "HTTPS_PROXY", "value": "http://proxy.invalid:3128"}]);

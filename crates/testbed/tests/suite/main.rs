@@ -24,6 +24,11 @@ async fn start(version: Version, downstream: bool) -> Result<Testbed> {
 fn run(command: &mut Command) -> Result<String> {
     let output = command.output()?;
     let stdout = String::from_utf8(output.stdout)?;
-    ensure!(output.status.success(), "{command:?} failed:\n{stdout}\n{}", String::from_utf8_lossy(&output.stderr));
+    ensure!(
+        output.status.success(),
+        "{:?} failed:\n{stdout}\n{}",
+        command.get_args(),
+        String::from_utf8_lossy(&output.stderr)
+    );
     Ok(stdout)
 }

@@ -48,7 +48,7 @@ async fn provider_creates_updates_and_destroys_a_cluster() -> Result<()> {
             [("RANCHER_URL", &facts.url), ("RANCHER_TOKEN_KEY", &facts.admin_token), ("RANCHER_CA_CERTS", &authority)];
         run(tofu.command().args(arguments.split(' ')).envs(login))
     };
-    let stored = async || anyhow::Ok(testbed.admin().get("/v3/clusters?name=lab").await?["data"][0].take());
+    let stored = async || anyhow::Ok(testbed.admin().get("/v3/clusters?name=lab").await?["data"][0].clone());
 
     tofu("init")?;
     for cpu in ["250m", "750m"] {

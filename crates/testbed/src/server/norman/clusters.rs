@@ -66,7 +66,8 @@ pub fn kubeconfig(call: &Call, id: &str) -> Answer {
         &format!("{}/k8s/clusters/{id}", call.rancher.url),
         &call.rancher.setting("cacerts"),
         &call.user()?.token,
-    )?;
+        true,
+    );
     ok(&json!({"type": "generateKubeConfigOutput", "config": config}))
 }
 
