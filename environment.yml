@@ -14,3 +14,5 @@ dependencies:
   - kustomize=5.8.1
   - opentofu=1.11.5
   - terraform-provider-rancher2=13.1.4
+  - terraform-provider-helm=3.1.2
+  - flux=2.8.8

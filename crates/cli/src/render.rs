@@ -1,11 +1,15 @@
 //! `drover render`.
 
-use std::{collections::BTreeSet, fs, path::PathBuf};
+use std::{
+    collections::BTreeSet,
+    fs,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use drover_core::{
-    Problems,
+    export::{MARK, Repository},
     model::Cluster,
     render::{self, File, Format, Usage},
     yaml,
@@ -18,11 +22,13 @@ use crate::{
     report::{self, Output, WrongCall},
 };
 
-/// Generate manifests from a cluster file, offline
+/// Generate manifests and exports from a cluster file, offline
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   drover render clusters.yaml --secrets secrets.yaml --out manifests
-  drover render clusters.yaml --cluster shop-eu --format rancher")]
+  drover render clusters.yaml --cluster shop-eu --format rancher
+  drover render clusters.yaml --format terraform --out terraform
+  drover render clusters.yaml --format flux --out drover")]
 pub struct Args {
     #[command(flatten)]
     input: input::Args,
@@ -32,42 +38,59 @@ pub struct Args {
     /// What to generate
     #[arg(long, default_value = "agent", value_parser = format_parser())]
     format: Format,
-    /// Write files into this folder, instead of to standard output
+    /// Write files into this folder, instead of to standard output. The exports need it
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     /// The kubeconfig context to name in the printed kubectl commands
     #[arg(long, default_value = "CONTEXT")]
     context: String,
+    /// Format argocd: the Git repository that will hold the export
+    #[arg(long, value_name = "URL", default_value_t = Repository::default().url)]
+    git_url: String,
+    /// Formats argocd and flux: the export's folder within that repository
+    #[arg(long, value_name = "PATH", default_value_t = Repository::default().path)]
+    git_path: String,
 }
 
 pub fn run(args: &Args, output: Output) -> Result<()> {
+    let is_stream = args.out.is_none() && output == Output::Text;
+    // Piped into kubectl, the parts of an export would all land on one cluster.
+    let needs_folder = || format!("format {} is a folder of files; add --out DIR", args.format.key());
+    ensure!(!(is_stream && args.format.is_export()), WrongCall(needs_folder()));
+    let has_login = args.git_url.starts_with("http") && args.git_url.contains('@');
+    ensure!(!has_login, WrongCall("--git-url goes into Git, so it must not hold a login".into()));
     let input = args.input.load()?;
     let Input { inventory, secrets, .. } = &input;
     let clusters = match &args.cluster {
         Some(name) => std::slice::from_ref(inventory.find(name).map_err(anyhow::Error::msg)?),
         None => inventory.clusters(),
     };
-    let refusals = clusters.iter().filter_map(|cluster| render::check(inventory, cluster, secrets, args.format).err());
-    refusals.flatten().collect::<Problems>().or(()).map_err(|found| input.source.blame(found))?;
-    let is_stream = args.out.is_none() && output == Output::Text;
+    let repository = Repository { url: args.git_url.clone(), path: args.git_path.clone() };
+    let outputs = render::render_all(inventory, clusters, secrets, args.format, &repository);
+    let outputs = outputs.map_err(|found| input.source.blame(found))?;
     if is_stream && args.format == Format::Agent {
         one_manifest_only(&input, clusters)?;
     }
-    input.warnings().warn();
-    if let Some(folder) = &args.out {
-        fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
+    if let Some(folder) = args.out.as_ref().filter(|folder| args.format.is_export() && folder.exists()) {
+        outputs
+            .clone()
+            .flat_map(|(_, rendered)| rendered.files)
+            .try_for_each(|file| ours_only(&folder.join(file.name)))?;
     }
+    input.warnings().warn();
 
-    let (mut notes, mut listed, mut count) = (BTreeSet::new(), Vec::new(), 0);
-    for cluster in clusters {
-        let rendered = render::render(inventory, cluster, secrets, args.format)?;
+    let (mut notes, mut listed, mut count, mut guide) = (BTreeSet::new(), Vec::new(), 0, None);
+    for (cluster, rendered) in outputs {
         notes.extend(rendered.notes);
         count += rendered.files.len();
         for mut file in rendered.files {
             if let Some(folder) = &args.out {
                 let path = folder.join(&file.name);
+                let parent = path.parent().unwrap_or(folder);
+                fs::create_dir_all(parent).with_context(|| format!("cannot create {}", parent.display()))?;
                 files::write(&path, &file.content, file.holds_secrets())?;
                 file.name = path.display().to_string();
+                guide.get_or_insert_with(|| file.name.clone());
             }
             match output {
                 Output::Json => {
@@ -78,7 +101,7 @@ pub fn run(args: &Args, output: Output) -> Result<()> {
                     );
                 }
                 Output::Text if is_stream => stream(&file, args.format, clusters.len() > 1)?,
-                Output::Text if clusters.len() == 1 => announce(&file, &args.context),
+                Output::Text if clusters.len() == 1 && !args.format.is_export() => announce(&file, &args.context),
                 Output::Text => {}
             }
         }
@@ -89,7 +112,9 @@ pub fn run(args: &Args, output: Output) -> Result<()> {
     if output == Output::Json {
         return report::json(&json!({"files": listed, "notes": notes}));
     }
-    if let Some(folder) = args.out.as_ref().filter(|_| clusters.len() > 1) {
+    if let Some(guide) = guide.filter(|_| args.format.is_export()) {
+        report::say(format_args!("wrote {count} files; start with {guide}"));
+    } else if let Some(folder) = args.out.as_ref().filter(|_| clusters.len() > 1) {
         report::say(format_args!("wrote {count} files to {}; each starts with how to use it", folder.display()));
     }
     notes.iter().for_each(|note| report::say(format_args!("note: {note}")));
@@ -108,6 +133,14 @@ fn one_manifest_only(input: &Input, clusters: &[Cluster]) -> Result<()> {
     let message =
         || format!("these {count} clusters each need a manifest of their own; add --cluster NAME or --out DIR");
     ensure!(count < 2, WrongCall(message()));
+    Ok(())
+}
+
+/// An export has files with such common names as `README.md`, so it replaces only those that Drover wrote.
+fn ours_only(path: &Path) -> Result<()> {
+    let is_free =
+        !path.exists() || files::Source::read(path)?.text.lines().next().is_some_and(|line| line.contains(MARK));
+    ensure!(is_free, "{} was not written by Drover; move it, or choose another --out", path.display());
     Ok(())
 }
 

@@ -22,9 +22,9 @@ pub fn new_id(route: Route, entropy: &Entropy) -> String {
     let (prefix, length) = if route == Route::Custom { ("c-m-", 8) } else { ("c-", 5) };
     let mut letters = letters(entropy, ID_ALPHABET);
     loop {
-        let suffix: String = letters.by_ref().take(length).collect();
-        if !suffix.bytes().all(|c| RANCHER_ALPHABET.contains(&c)) {
-            return format!("{prefix}{suffix}");
+        let id: String = prefix.chars().chain(letters.by_ref().take(length)).collect();
+        if is_chosen_id(&id) {
+            return id;
         }
     }
 }
@@ -43,6 +43,11 @@ pub fn id_of(cluster: &Cluster, server: &ServerUrl) -> String {
 /// Whether `id` belongs to a cluster that was made as a management cluster.
 pub fn is_management_id(id: &str) -> bool {
     id == "local" || has_shape(id, "c-", 5)
+}
+
+/// Whether `id` has a character that only the ids from [`new_id`] have.
+pub(crate) fn is_chosen_id(id: &str) -> bool {
+    id.rsplit_once('-').is_some_and(|(_, suffix)| !suffix.bytes().all(|c| RANCHER_ALPHABET.contains(&c)))
 }
 
 /// What to say when the id that follows from a cluster's name is also that of `other`.

@@ -21,6 +21,7 @@
 pub mod advice;
 pub mod certificate;
 pub mod effective;
+pub mod export;
 pub mod identity;
 pub mod model;
 pub mod pasted;

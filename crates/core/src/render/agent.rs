@@ -23,7 +23,7 @@ use sha2::{Digest, Sha256};
 
 use super::{environment::environment, pull_secret, rbac};
 use crate::{
-    Capability, ClusterSecrets, Server, effective,
+    Capability, ClusterSecrets, Login, Server, effective,
     model::{Agent, Cluster, DisruptionBudget},
     yaml::value,
 };
@@ -41,11 +41,7 @@ pub fn agent_objects(server: &Server, cluster: &Cluster, secrets: &ClusterSecret
     let source = pull_secret::source_names(server, cluster, secrets).into_iter().next();
     let pull = source.map(|name| pull_secret::copy_name(&name)).zip(secrets.registry.as_ref());
 
-    let mut objects = rbac::objects();
-    objects.extend([
-        value(&namespace(server)),
-        value(&ServiceAccount { metadata: named(SERVICE_ACCOUNT), ..Default::default() }),
-    ]);
+    let mut objects = foundation(server);
     let data = [("url", server.url.as_str()), ("token", token), ("namespace", "")];
     objects.push(value(&Secret {
         metadata: named(&credentials),
@@ -60,9 +56,26 @@ pub fn agent_objects(server: &Server, cluster: &Cluster, secrets: &ClusterSecret
     }
     let scheduling = cluster.agent(Agent::Cluster).and_then(|own| own.scheduling_customization.as_ref());
     objects.extend(scheduling.and_then(|own| own.pod_disruption_budget.as_ref()).map(|own| value(&budget(own))));
-    let pod = pod(server, cluster, secrets, credentials, pull.map(|(name, _)| name));
-    objects.extend([value(&deployment(pod)), value(&service())]);
+    let pull = pull.as_ref().map(|(name, _)| name.as_str());
+    objects.extend(workload(server, cluster, secrets.proxy.as_ref(), &credentials, pull));
     objects
+}
+
+/// The agent's rights, namespace and service account.
+pub(crate) fn foundation(server: &Server) -> Vec<Value> {
+    let account = ServiceAccount { metadata: named(SERVICE_ACCOUNT), ..Default::default() };
+    rbac::objects().into_iter().chain([value(&namespace(server)), value(&account)]).collect()
+}
+
+/// The Deployment, which uses the Secrets named `credentials` and `pull`, and its Service.
+pub(crate) fn workload(
+    server: &Server,
+    cluster: &Cluster,
+    proxy: Option<&Login>,
+    credentials: &str,
+    pull: Option<&str>,
+) -> [Value; 2] {
+    [value(&deployment(pod(server, cluster, proxy, credentials, pull))), value(&service())]
 }
 
 fn credentials_name(server: &Server, token: &str) -> String {
@@ -99,13 +112,7 @@ fn budget(own: &DisruptionBudget) -> PodDisruptionBudget {
     }
 }
 
-fn pod(
-    server: &Server,
-    cluster: &Cluster,
-    secrets: &ClusterSecrets,
-    credentials: String,
-    pull: Option<String>,
-) -> PodSpec {
+fn pod(server: &Server, cluster: &Cluster, proxy: Option<&Login>, credentials: &str, pull: Option<&str>) -> PodSpec {
     const VOLUME: &str = "cattle-credentials";
     let placement =
         effective::placement(Agent::Cluster, cluster.agent(Agent::Cluster), &server.version, &server.settings);
@@ -119,18 +126,19 @@ fn pod(
         name: "cluster-register".into(),
         image: Some(image(server, cluster)),
         image_pull_policy: Some("IfNotPresent".into()),
-        env: Some(environment(server, cluster, secrets, &credentials, pull.as_deref())),
+        env: Some(environment(server, cluster, proxy, credentials, pull)),
         resources: placement.resources,
         volume_mounts: Some(vec![mount]),
         ..Default::default()
     };
-    let secret = SecretVolumeSource { secret_name: Some(credentials), default_mode: Some(0o500), ..Default::default() };
+    let secret =
+        SecretVolumeSource { secret_name: Some(credentials.into()), default_mode: Some(0o500), ..Default::default() };
     PodSpec {
         affinity: Some(placement.affinity),
         tolerations: Some(placement.tolerations),
         service_account_name: Some(SERVICE_ACCOUNT.into()),
         containers: vec![container],
-        image_pull_secrets: pull.map(|name| vec![LocalObjectReference { name }]),
+        image_pull_secrets: pull.map(|name| vec![LocalObjectReference { name: name.into() }]),
         volumes: Some(vec![Volume { name: VOLUME.into(), secret: Some(secret), ..Default::default() }]),
         ..Default::default()
     }

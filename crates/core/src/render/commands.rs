@@ -28,7 +28,7 @@ impl File {
             Usage::CapiPatch { name, namespace } => Some(format!(
                 "{kubectl} -n {namespace} patch clusters.cluster.x-k8s.io {name} --type merge --patch-file {file}"
             )),
-            Usage::NodeCommands(_) => None,
+            Usage::NodeCommands(_) | Usage::Export | Usage::SharedExport => None,
         }
     }
 }

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::pull_secret;
 use crate::{
-    Capability, ClusterSecrets, Server,
+    Capability, Login, Server,
     model::{Cluster, EnvVar, TlsMode},
     proxy,
 };
@@ -12,7 +12,7 @@ use crate::{
 pub(super) fn environment(
     server: &Server,
     cluster: &Cluster,
-    secrets: &ClusterSecrets,
+    proxy_login: Option<&Login>,
     credentials: &str,
     pull_secret: Option<&str>,
 ) -> Vec<EnvVar> {
@@ -44,7 +44,7 @@ pub(super) fn environment(
     ];
     let mut variables: Vec<EnvVar> =
         rancher.iter().filter_map(|(name, value)| Some(proxy::variable(name, (*value)?))).collect();
-    variables.extend(proxy::with_login(cluster.env_vars(), secrets.proxy.as_ref()));
+    variables.extend(proxy::with_login(cluster.env_vars(), proxy_login));
     if !variables.iter().any(|variable| variable.name == STRICT_VERIFY) {
         let is_strict = settings.agent_tls_mode.unwrap_or_default() == TlsMode::Strict;
         variables.push(proxy::variable(STRICT_VERIFY, is_strict.to_string()));

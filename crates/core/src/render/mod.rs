@@ -1,53 +1,34 @@
 //! Turns a valid cluster into files. The same input always gives the same bytes.
 
-mod agent;
+pub(crate) mod agent;
+pub(crate) mod pull_secret;
+
 mod commands;
 mod environment;
-mod pull_secret;
+mod format;
 mod rancher;
 mod rbac;
 
+use std::collections::HashSet;
+
 pub use agent::{AGENT_NAME, AGENT_NAMESPACE, agent_objects};
 pub use commands::{NodeCommand, node_commands, shell_word};
+pub use format::Format;
+pub(crate) use rancher::known_id;
 pub use rancher::{VERSION_MANAGEMENT, cluster_object, rancher_objects};
+use serde_json::Value;
 
 use crate::{
-    Capability, ClusterSecrets, Inventory, Problems, Secrets,
+    Capability, ClusterSecrets, Inventory, Problems, Secrets, Server,
+    export::Repository,
     model::{Agent, Cluster, Route},
     redact, yaml,
 };
 
-/// What to render.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Format {
-    /// What goes on the cluster: the agent manifest or, for route `custom`, the node commands.
-    Agent,
-    /// What goes on Rancher's own cluster.
-    Rancher,
-}
-
-impl Format {
-    /// Every format.
-    pub const ALL: [Self; 2] = [Self::Agent, Self::Rancher];
-
-    /// The format's name on the command line.
-    pub fn key(self) -> &'static str {
-        ["agent", "rancher"][self as usize]
-    }
-
-    /// What it is, in a line.
-    pub fn description(self) -> &'static str {
-        match self {
-            Self::Agent => "The agent manifest, or a custom cluster's node commands",
-            Self::Rancher => "The objects for Rancher's own cluster",
-        }
-    }
-}
-
 /// The files for one cluster, and what the user should know about them.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Output {
-    /// The files. A route may need none in some format.
+    /// The files. A route may need none in some format. An export's first file says how to use it.
     pub files: Vec<File>,
     /// Whole sentences that name no cluster, so that a note shared by many is shown once.
     pub notes: Vec<&'static str>,
@@ -56,7 +37,7 @@ pub struct Output {
 /// One rendered file.
 #[derive(Clone, Debug, PartialEq)]
 pub struct File {
-    /// The file's name.
+    /// The file's name, with `/` after any folder.
     pub name: String,
     /// Its text.
     pub content: String,
@@ -82,9 +63,21 @@ pub enum Usage {
     },
     /// Commands to run on machines, one for each role.
     NodeCommands(Vec<NodeCommand>),
+    /// A part of one cluster's export.
+    Export,
+    /// A part of an export that is the same for every cluster.
+    SharedExport,
 }
 
 impl File {
+    pub(crate) fn plain(name: String, content: String, usage: Usage) -> Self {
+        Self { name, content, usage, secrets: Vec::new() }
+    }
+
+    pub(crate) fn used_as(self, usage: Usage) -> Self {
+        Self { usage, ..self }
+    }
+
     /// Whether the file must stay out of Git and out of other users' reach.
     pub fn holds_secrets(&self) -> bool {
         !self.secrets.is_empty() || self.mask(&self.content) != self.content
@@ -96,45 +89,82 @@ impl File {
     }
 }
 
+/// What a format is given to render one cluster.
+pub(crate) struct Request<'a> {
+    pub inventory: &'a Inventory,
+    pub cluster: &'a Cluster,
+    pub secrets: &'a ClusterSecrets,
+    pub repository: &'a Repository,
+}
+
+impl Request<'_> {
+    pub fn refuse(&self, message: &str) -> Result<(), Problems> {
+        Err(Problems::one(self.inventory.path_of(self.cluster), message))
+    }
+}
+
 /// Renders one cluster of `inventory`.
 ///
 /// # Errors
-/// A secret that this format needs is missing, or the cluster needs an `id`.
+/// A secret that this format needs is missing, the cluster needs an `id`, or the format cannot hold a setting safely.
 pub fn render(inventory: &Inventory, cluster: &Cluster, secrets: &Secrets, format: Format) -> Result<Output, Problems> {
-    check(inventory, cluster, secrets, format)?;
-    let secrets = secrets.of(cluster);
-    Ok(match format {
-        Format::Agent => agent_output(inventory, cluster, secrets),
-        Format::Rancher => rancher_output(inventory, cluster, secrets),
-    })
+    let request = Request { inventory, cluster, secrets: secrets.of(cluster), repository: &Repository::default() };
+    format.check(&request).map(|()| format.render(&request))
 }
 
-/// Finds what would stop [`render`], without rendering, so that a run over many clusters writes all or nothing.
+/// Finds what would stop [`render`], without rendering.
 ///
 /// # Errors
 /// As [`render`].
 pub fn check(inventory: &Inventory, cluster: &Cluster, secrets: &Secrets, format: Format) -> Result<(), Problems> {
-    let refuse = |message: &str| Err(Problems::one(inventory.path_of(cluster), message));
-    let secrets = secrets.of(cluster);
-    match format {
-        Format::Agent if cluster.id.as_deref() == Some("local") => Ok(()),
-        Format::Agent if secrets.token().is_none() => match cluster.route() {
-            Route::Import | Route::Custom => refuse(&format!(
-                "needs a registration token: put what Rancher shows in the secrets, as `{}.token`",
-                cluster.name
-            )),
-            Route::Register | Route::Capi => Ok(()),
-        },
-        Format::Agent => pull_secret::check(inventory.server(), cluster, secrets).or_else(|message| refuse(&message)),
-        Format::Rancher => {
-            let id = inventory.path_of(cluster).key("id");
-            let clashes = inventory.warnings().iter().filter(|warning| warning.path == id);
-            clashes.map(|clash| &clash.message).try_for_each(|message| refuse(message))
-        }
+    format.check(&Request { inventory, cluster, secrets: secrets.of(cluster), repository: &Repository::default() })
+}
+
+/// Renders `clusters` of `inventory`, each only when it is asked for. A file that they share comes with the first.
+///
+/// # Errors
+/// What would stop any of them, so that a run over many clusters writes all or nothing.
+pub fn render_all<'a>(
+    inventory: &'a Inventory,
+    clusters: &'a [Cluster],
+    secrets: &'a Secrets,
+    format: Format,
+    repository: &'a Repository,
+) -> Result<impl Iterator<Item = (&'a Cluster, Output)> + Clone, Problems> {
+    let requests =
+        clusters.iter().map(move |cluster| Request { inventory, cluster, secrets: secrets.of(cluster), repository });
+    let refusals: Problems = requests.clone().filter_map(|request| format.check(&request).err()).flatten().collect();
+    let mut shared = HashSet::new();
+    refusals.or(requests.map(move |request| {
+        let mut output = format.render(&request);
+        output.files.retain(|file| file.usage != Usage::SharedExport || shared.insert(file.name.clone()));
+        (request.cluster, output)
+    }))
+}
+
+fn check_agent(request: &Request) -> Result<(), Problems> {
+    let Request { inventory, cluster, secrets, .. } = *request;
+    if cluster.id.as_deref() == Some("local") {
+        Ok(())
+    } else if secrets.token().is_some() {
+        pull_secret::check(inventory.server(), cluster, secrets).or_else(|message| request.refuse(&message))
+    } else if matches!(cluster.route(), Route::Import | Route::Custom) {
+        let name = &cluster.name;
+        request.refuse(&format!("needs a registration token: put what Rancher shows in the secrets, as `{name}.token`"))
+    } else {
+        Ok(())
     }
 }
 
-fn agent_output(inventory: &Inventory, cluster: &Cluster, secrets: &ClusterSecrets) -> Output {
+/// Refuses a cluster whose Rancher-side objects would have another cluster's id.
+pub(crate) fn check_id(request: &Request) -> Result<(), Problems> {
+    let id = request.inventory.path_of(request.cluster).key("id");
+    let mut clashes = request.inventory.warnings().iter().filter(|warning| warning.path == id);
+    clashes.try_for_each(|clash| request.refuse(&clash.message))
+}
+
+fn agent_output(request: &Request) -> Output {
+    let Request { inventory, cluster, secrets, .. } = *request;
     let server = inventory.server();
     let mut output = Output::default();
     let Some(token) = secrets.token().filter(|_| cluster.id.as_deref() != Some("local")) else {
@@ -173,7 +203,20 @@ fn agent_output(inventory: &Inventory, cluster: &Cluster, secrets: &ClusterSecre
     output
 }
 
-fn rancher_output(inventory: &Inventory, cluster: &Cluster, secrets: &ClusterSecrets) -> Output {
+fn rancher_output(request: &Request) -> Output {
+    let Request { inventory, cluster, secrets, .. } = *request;
+    let (objects, mut output) = rancher_side(inventory.server(), cluster, secrets);
+    if !objects.is_empty() {
+        let header = format!("{} as Rancher knows it. Apply this to Rancher's own cluster, `local`.\n", cluster.name)
+            + "Deleting the Cluster deletes it from Rancher, so never prune it.";
+        let name = format!("{}.rancher.yaml", cluster.name);
+        output.files.push(objects_file(name, &header, &objects, Usage::RancherObjects));
+    }
+    output
+}
+
+/// The objects for Rancher's own cluster, if the cluster has any yet, with the notes and any patch that go with them.
+pub(crate) fn rancher_side(server: &Server, cluster: &Cluster, secrets: &ClusterSecrets) -> (Vec<Value>, Output) {
     let mut output = Output::default();
     let has_id = rancher::known_id(cluster, secrets).is_some();
     let settings = || Agent::ALL.iter().filter_map(|agent| cluster.agent(*agent));
@@ -182,8 +225,7 @@ fn rancher_output(inventory: &Inventory, cluster: &Cluster, secrets: &ClusterSec
         let patch = serde_json::json!({"metadata": {"labels": {"cluster-api.cattle.io/rancher-auto-import": "true"}}});
         let namespace = cluster.namespace.clone().unwrap_or_else(|| "default".into());
         let usage = Usage::CapiPatch { name: cluster.name.clone(), namespace };
-        let mut file =
-            File { name: format!("{}.capi-patch.yaml", cluster.name), content: String::new(), usage, secrets: vec![] };
+        let mut file = File::plain(format!("{}.capi-patch.yaml", cluster.name), String::new(), usage);
         let header = format!(
             "Makes Rancher Turtles import {}. Use it as a patch:\n{}",
             cluster.name,
@@ -197,7 +239,7 @@ fn rancher_output(inventory: &Inventory, cluster: &Cluster, secrets: &ClusterSec
                     "Turtles creates Rancher's cluster object. Once it has, add its id to get the agent settings too.",
                 );
             }
-            return output;
+            return (Vec::new(), output);
         }
     } else if !has_id {
         output.notes.push("A cluster without an id gets one made from its name. If Rancher already has the cluster, set its id first.");
@@ -205,14 +247,10 @@ fn rancher_output(inventory: &Inventory, cluster: &Cluster, secrets: &ClusterSec
     if settings().any(|settings| settings.scheduling_customization.is_some()) {
         output.notes.push("Rancher accepts a priority class or a budget only while its feature cluster-agent-scheduling-customization is on.");
     }
-    let objects = rancher_objects(inventory.server(), cluster, secrets);
-    let header = format!("{} as Rancher knows it. Apply this to Rancher's own cluster, `local`.\n", cluster.name)
-        + "Deleting the Cluster deletes it from Rancher, so never prune it.";
-    output.files.push(objects_file(format!("{}.rancher.yaml", cluster.name), &header, &objects, Usage::RancherObjects));
-    output
+    (rancher_objects(server, cluster, secrets), output)
 }
 
-fn objects_file(name: String, header: &str, objects: &[serde_json::Value], usage: Usage) -> File {
+fn objects_file(name: String, header: &str, objects: &[Value], usage: Usage) -> File {
     const SECRET_FIELDS: [[&str; 2]; 3] = [["data", "token"], ["data", ".dockerconfigjson"], ["status", "token"]];
     let fields = objects.iter().flat_map(|object| SECRET_FIELDS.map(|[section, key]| object[section][key].as_str()));
     let secrets = fields.flatten().map(Into::into).collect();

@@ -9,12 +9,12 @@ use sha2::{Digest, Sha256};
 use crate::{ClusterSecrets, Login, Server, model::Cluster, secrets::takes_registry_login, validate::names};
 
 /// The cluster's registry, else Rancher's; empty if there is neither.
-pub(super) fn registry<'a>(server: &'a Server, cluster: &'a Cluster) -> &'a str {
+pub(crate) fn registry<'a>(server: &'a Server, cluster: &'a Cluster) -> &'a str {
     cluster.registry.as_ref().map_or(&server.settings.system_default_registry, |registry| &registry.url)
 }
 
 /// The names of the pull secrets on Rancher's side. A login for the cluster's own registry implies one.
-pub(super) fn source_names(server: &Server, cluster: &Cluster, secrets: &ClusterSecrets) -> Vec<String> {
+pub(crate) fn source_names(server: &Server, cluster: &Cluster, secrets: &ClusterSecrets) -> Vec<String> {
     if takes_registry_login(cluster, &server.version).is_err() || registry(server, cluster).is_empty() {
         return Vec::new();
     }
@@ -41,7 +41,7 @@ pub(super) fn check(server: &Server, cluster: &Cluster, secrets: &ClusterSecrets
 }
 
 /// The name that Rancher gives its copy of a pull secret, shortened with a hash to 63 characters.
-pub(super) fn copy_name(source: &str) -> String {
+pub(crate) fn copy_name(source: &str) -> String {
     let name = format!("{source}-rancher-managed-pull-secret");
     if name.len() < 64 {
         return name;

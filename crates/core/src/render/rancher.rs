@@ -86,7 +86,7 @@ pub fn cluster_object(server: &Server, cluster: &Cluster, secrets: &ClusterSecre
 }
 
 /// The id that the file or the pasted import command gives.
-pub(super) fn known_id<'a>(cluster: &'a Cluster, secrets: &'a ClusterSecrets) -> Option<&'a str> {
+pub(crate) fn known_id<'a>(cluster: &'a Cluster, secrets: &'a ClusterSecrets) -> Option<&'a str> {
     cluster.id.as_deref().or_else(|| secrets.registration.as_ref()?.id.as_deref())
 }
 

@@ -1,0 +1,61 @@
+//! The table of formats. A new format is a row here, and the two functions that the row names.
+
+use super::{Output, Request, agent_output, check_agent, check_id, rancher_output};
+use crate::{
+    Problems,
+    export::{gitops, helm, terraform},
+};
+
+macro_rules! formats {
+    ($($name:ident $key:literal $description:literal $check:path, $render:path;)*) => {
+        /// What to render.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Format {
+            $(#[doc = $description] $name,)*
+        }
+
+        impl Format {
+            /// Every format.
+            pub const ALL: [Self; [$($key),*].len()] = [$(Self::$name),*];
+
+            /// The format's name on the command line.
+            pub fn key(self) -> &'static str {
+                [$($key),*][self as usize]
+            }
+
+            /// What it is, in a line.
+            pub fn description(self) -> &'static str {
+                [$($description),*][self as usize]
+            }
+
+            pub(super) fn check(self, request: &Request) -> Result<(), Problems> {
+                match self {
+                    $(Self::$name => $check(request),)*
+                }
+            }
+
+            pub(super) fn render(self, request: &Request) -> Output {
+                match self {
+                    $(Self::$name => $render(request),)*
+                }
+            }
+        }
+    };
+}
+
+formats! {
+    Agent "agent" "The agent manifest, or a custom cluster's node commands" check_agent, agent_output;
+    Rancher "rancher" "The objects for Rancher's own cluster" check_id, rancher_output;
+    Terraform "terraform" "A module for Terraform or OpenTofu" terraform::check, terraform::render;
+    Helm "helm" "Helm charts for Rancher's own cluster and for the agent" gitops::check, helm::render;
+    Kustomize "kustomize" "Kustomizations for Rancher's own cluster and for the agent" gitops::check, gitops::kustomize;
+    ArgoCd "argocd" "The kustomizations, with Argo CD's Applications" gitops::check, gitops::argocd;
+    Flux "flux" "The kustomizations, with Flux's objects that apply them" gitops::check, gitops::flux;
+}
+
+impl Format {
+    /// Whether this is a folder of files meant for Git, which make no sense as one stream.
+    pub fn is_export(self) -> bool {
+        !matches!(self, Self::Agent | Self::Rancher)
+    }
+}
