@@ -137,25 +137,22 @@ impl Queue {
     }
 
     pub fn is_idle(&self) -> bool {
-        self.backlog() == 0
+        let state = self.state.lock().unwrap();
+        state.waiting.is_empty() && state.running.is_empty() && state.timers == 0
     }
 
-    /// Waits until no pass is due, for as long as the backlog keeps shrinking.
+    /// Waits until no pass is due, allowing more time for more clusters.
     pub async fn idle(&self) -> Result<()> {
-        let (mut least, mut since) = (usize::MAX, Instant::now());
+        let started = Instant::now();
         while !self.is_idle() {
-            if self.backlog() < least {
-                (least, since) = (self.backlog(), Instant::now());
-            }
-            ensure!(since.elapsed() < STUCK_AFTER, "the controllers make no progress");
+            let clusters = self.state.lock().unwrap().clusters.len() as u64;
+            ensure!(
+                started.elapsed() < STUCK_AFTER + Duration::from_secs(clusters / 2),
+                "the controllers keep working"
+            );
             tokio::time::sleep(Duration::from_millis(20)).await;
         }
         Ok(())
-    }
-
-    fn backlog(&self) -> usize {
-        let state = self.state.lock().unwrap();
-        state.waiting.len() + state.running.len() + state.timers
     }
 
     fn try_take(&self) -> Option<String> {
