@@ -2,7 +2,7 @@
 
 use crate::{
     Inventory, Problems, Server, certificate,
-    model::{FORMAT_VERSION, Route},
+    model::FORMAT_VERSION,
     redact,
     tree::{self, Node, Path, Step},
     validate, yaml,
@@ -51,6 +51,14 @@ impl Draft {
         validate::cluster_file(&self.0, Some(server))
     }
 
+    /// Checks only that this is a cluster file that this Drover can read.
+    ///
+    /// # Errors
+    /// It is another kind of file, has another format version, or is past a limit.
+    pub fn check_outline(&self) -> Result<(), Problems> {
+        validate::outline(&self.0)
+    }
+
     /// The path of the cluster at `index`.
     pub fn cluster_path(index: usize) -> Path {
         Path::of(&["clusters"]).index(index)
@@ -75,22 +83,15 @@ impl Draft {
         );
     }
 
-    /// Puts a cluster on another route, and returns the fields that this route cannot have.
-    pub fn set_route(&mut self, cluster: &Path, route: Route) -> Vec<(Path, Node)> {
-        self.set(&cluster.key("route"), Node::text(route.key()));
-        let foreign = self.get(cluster).entries().iter().filter(|(key, _)| !route.takes(key));
-        let removed: Vec<_> = foreign.map(|(key, value)| (cluster.key(key), value.clone())).collect();
-        for (path, _) in &removed {
-            self.set(path, Node::Null);
-        }
-        removed
-    }
-
     /// The file with only the cluster at `index`, so that editing one of thousands costs no more than editing one.
     pub fn only(&self, index: usize) -> Self {
         let cluster = || Node::List(vec![self.get(&Self::cluster_path(index)).clone()]);
         let entries = self.0.entries().iter();
-        Self(Node::Map(entries.map(|(key, value)| (key.clone(), if key == "clusters" { cluster() } else { value.clone() })).collect()))
+        Self(Node::Map(
+            entries
+                .map(|(key, value)| (key.clone(), if key == "clusters" { cluster() } else { value.clone() }))
+                .collect(),
+        ))
     }
 
     /// The file with `part`, which [`Draft::only`] made and the user then edited, put back at `index`.
@@ -116,7 +117,7 @@ impl Draft {
             if certificate::holds_private_key(text) {
                 text.clear();
             } else if text.contains(['@', '/', ' ']) {
-                *text = redact::redact(text).replace(&format!("{}@", redact::MASK), "").into();
+                *text = redact::strip(text).into();
             }
         });
         Self(tree)

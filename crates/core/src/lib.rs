@@ -25,6 +25,7 @@ pub mod export;
 pub mod identity;
 pub mod model;
 pub mod pasted;
+pub mod plan;
 pub mod presets;
 pub mod proxy;
 pub mod redact;

@@ -28,6 +28,18 @@ pub fn redact(text: &str) -> String {
         .collect()
 }
 
+/// `text` fit for a file: as [`redact`], but a URL loses its login and stays usable.
+pub fn strip(text: &str) -> String {
+    redact(text).replace(&format!("{MASK}@"), "")
+}
+
+/// What another program said, fit for a message: masked, on one line, and not too long. It may quote JSON.
+pub fn message(text: &str) -> String {
+    const LONGEST: usize = 600;
+    let masked: String = text.trim().split_inclusive('"').map(redact).collect();
+    masked.chars().take(LONGEST).map(|c| if c.is_control() { ' ' } else { c }).collect()
+}
+
 /// Where `user:password` stands in a URL, which may lack its scheme. The `@` follows the range.
 pub fn login_in(url: &str) -> Option<Range<usize>> {
     let end = url.rfind('@')?;

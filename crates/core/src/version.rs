@@ -26,6 +26,10 @@ pub enum Capability {
     VersionManagement,
     /// The cluster agent can have a priority class and a disruption budget.
     ClusterAgentScheduling,
+    /// An import that began as a provisioning cluster takes its settings from its management cluster.
+    ManagementLeadsImports,
+    /// Rancher overlooks an override of the cluster agent that is added beside another, or removed from beside one.
+    PartialComparison,
     /// RKE1 is gone, and with it the `master` role and the `beta.` operating system label.
     WithoutRke1,
     /// The Fleet agent can have a priority class and a disruption budget.
@@ -46,6 +50,7 @@ impl Capability {
         match self {
             Self::NamedCredentials => &[(10, 5), (11, 1)],
             Self::ClusterRegistry | Self::VersionManagement | Self::ClusterAgentScheduling => &[(11, 0)],
+            Self::ManagementLeadsImports | Self::PartialComparison => &[(11, 0)],
             Self::WithoutRke1 => &[(12, 0)],
             Self::FleetAgentScheduling | Self::NamespaceOptions => &[(14, 0)],
             Self::PullSecrets | Self::WebhookCustomization | Self::TokenRotation => &[(15, 0)],

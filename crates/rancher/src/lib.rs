@@ -1,1 +1,49 @@
-//! x
+//! Rancher's API, written once for the browser and the CLI. The rules are in [`drover_core::plan`]; this crate reads,
+//! writes, retries and watches.
+//!
+//! Start with [`Rancher::connect`] and a transport: `transport::Browser` in the page, `transport::Native` elsewhere.
+//! Futures are not `Send`. A call that waits has no deadline of its own: drop its future to stop it.
+//!
+//! ```no_run
+//! use drover_core::{ClusterSecrets, plan::Change};
+//! use drover_rancher::{Rancher, transport::Transport};
+//!
+//! async fn describe(transport: impl Transport + 'static) -> Result<(), Box<dyn std::error::Error>> {
+//!     let rancher = Rancher::connect(transport).await?;
+//!     let base = rancher.cluster("c-7xk2p").await?;
+//!     let mut desired = base.cluster();
+//!     desired.description = Some("Storefront".into());
+//!     let change = Change::edit(rancher.context(), &base, &desired, &ClusterSecrets::default())?;
+//!     let saved = rancher.apply(&change).await?;
+//!     rancher.follow(&saved, &mut |agents| println!("{agents:?}")).await?;
+//!     if let Some(undo) = &saved.undo {
+//!         rancher.apply(undo).await?;
+//!     }
+//!     Ok(())
+//! }
+//! ```
+
+pub mod transport;
+
+mod apply;
+mod client;
+mod clouds;
+mod connect;
+mod create;
+mod error;
+mod follow;
+mod install;
+mod read;
+mod releases;
+mod watch;
+
+pub use apply::Saved;
+pub use clouds::{CloudCluster, CloudCredential};
+pub use connect::Rancher;
+pub use error::Error;
+pub use read::Depth;
+pub use releases::Release;
+pub use watch::Update;
+
+/// The result of a call to Rancher.
+pub type Result<T, E = Error> = std::result::Result<T, E>;

@@ -50,7 +50,7 @@ impl Advice {
     /// What holds for a route whatever the answers, for users who skip the questions.
     pub fn for_route(route: Route) -> Self {
         let (kind, headline, why, gives_up) = match route {
-            Route::Import => (
+            Route::Import | Route::Existing => (
                 Kind::Imported,
                 "Import it",
                 "An agent in the cluster dials out to Rancher, so Rancher needs no way in and no cloud credential.",

@@ -36,6 +36,9 @@ file_struct! {
         pub fleet_agent: Option<Box<Customization>>,
         /// Settings of Rancher's webhook. Rancher 2.15 and later.
         pub webhook: Option<Box<Customization>>,
+        /// Settings to remove from the cluster in Rancher, such as `labels.env` or `clusterAgent.overrideAffinity`.
+        /// A setting that is merely left out is left alone.
+        pub unset: Vec<String>,
         /// Route `register`: the EKS cluster.
         pub eks: Option<Box<Eks>>,
         /// Route `register`: the AKS cluster.
@@ -74,11 +77,16 @@ pub enum Route {
     Capi,
     /// Machines with no Kubernetes yet.
     Custom,
+    /// A cluster of any kind that Rancher already has. It is only edited, and never created.
+    Existing,
 }
 
 impl Route {
-    /// Every route.
+    /// Every route that brings a cluster into Rancher.
     pub const ALL: [Self; 4] = [Self::Import, Self::Register, Self::Capi, Self::Custom];
+
+    /// The fields that only one route takes.
+    pub const OWN_FIELDS: [&str; 6] = ["eks", "aks", "gke", "namespace", "kubernetesVersion", "versionManagement"];
 
     /// The route's name in the cluster file.
     pub fn key(self) -> &'static str {
@@ -87,6 +95,7 @@ impl Route {
             Self::Register => "register",
             Self::Capi => "capi",
             Self::Custom => "custom",
+            Self::Existing => "existing",
         }
     }
 
@@ -120,6 +129,19 @@ impl Cluster {
             Agent::Fleet => &mut self.fleet_agent,
             Agent::Webhook => &mut self.webhook,
         }
+    }
+
+    /// Whether it sets anything that shapes its agents.
+    pub fn shapes_agents(&self) -> bool {
+        self.registry.is_some()
+            || !self.env_vars().is_empty()
+            || Agent::ALL.iter().any(|agent| self.agent(*agent).is_some())
+    }
+
+    /// Whether it says more than which cluster it is.
+    pub fn has_settings(&self) -> bool {
+        let has_marks = !self.labels.is_empty() || !self.annotations.is_empty() || self.description.is_some();
+        has_marks || self.shapes_agents() || self.fleet_workspace_name.is_some() || self.version_management.is_some()
     }
 
     /// The agents' variables.

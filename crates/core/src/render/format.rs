@@ -4,7 +4,11 @@ use super::{Output, Request, agent_output, check_agent, check_id, rancher_output
 use crate::{
     Problems,
     export::{gitops, helm, terraform},
+    model::Route,
 };
+
+/// Applying a rendered object would create the cluster wherever it is missing, which this route must never do.
+const EXISTING: &str = "A cluster on route `existing` is only edited, by `drover apply`, so it has no files.";
 
 macro_rules! formats {
     ($($name:ident $key:literal $description:literal $check:path, $render:path;)*) => {
@@ -30,12 +34,14 @@ macro_rules! formats {
 
             pub(super) fn check(self, request: &Request) -> Result<(), Problems> {
                 match self {
+                    _ if request.cluster.route() == Route::Existing => Ok(()),
                     $(Self::$name => $check(request),)*
                 }
             }
 
             pub(super) fn render(self, request: &Request) -> Output {
                 match self {
+                    _ if request.cluster.route() == Route::Existing => Output { files: vec![], notes: vec![EXISTING] },
                     $(Self::$name => $render(request),)*
                 }
             }

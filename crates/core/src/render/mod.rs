@@ -187,8 +187,7 @@ fn agent_output(request: &Request) -> Output {
         let header = format!("Rancher's agent for {}. It holds a credential: keep it out of Git.\n", cluster.name)
             + "Create it once. Rancher rewrites the Deployment, and applying this again disconnects the cluster.";
         output.files.push(objects_file(format!("{}.agent.yaml", cluster.name), &header, &objects, Usage::Bootstrap));
-        let is_customized = Agent::ALL.iter().any(|agent| cluster.agent(*agent).is_some());
-        if is_customized || cluster.registry.is_some() || !cluster.env_vars().is_empty() {
+        if cluster.shapes_agents() {
             output.notes.push(
                 "Rancher rewrites the agent from its own cluster object as soon as it connects. Save the same agent \
                  settings in Rancher first, with the Rancher-side objects, or they will be lost.",
@@ -234,7 +233,7 @@ pub(crate) fn rancher_side(server: &Server, cluster: &Cluster, secrets: &Cluster
         file.content = yaml::comment(&header) + &yaml::to_string(&patch);
         output.files.push(file);
         if !has_id {
-            if settings().next().is_some() || cluster.registry.is_some() || !cluster.env_vars().is_empty() {
+            if cluster.shapes_agents() {
                 output.notes.push(
                     "Turtles creates Rancher's cluster object. Once it has, add its id to get the agent settings too.",
                 );
@@ -250,7 +249,7 @@ pub(crate) fn rancher_side(server: &Server, cluster: &Cluster, secrets: &Cluster
     (rancher_objects(server, cluster, secrets), output)
 }
 
-fn objects_file(name: String, header: &str, objects: &[Value], usage: Usage) -> File {
+pub(crate) fn objects_file(name: String, header: &str, objects: &[Value], usage: Usage) -> File {
     const SECRET_FIELDS: [[&str; 2]; 3] = [["data", "token"], ["data", ".dockerconfigjson"], ["status", "token"]];
     let fields = objects.iter().flat_map(|object| SECRET_FIELDS.map(|[section, key]| object[section][key].as_str()));
     let secrets = fields.flatten().map(Into::into).collect();

@@ -48,7 +48,7 @@ pub fn customization(agent: Agent, settings: &Customization, version: &Version, 
 }
 
 /// Spells valid settings as Rancher stores them, so that a later comparison finds no difference.
-pub(super) fn normalize(settings: &mut Customization) {
+pub(crate) fn normalize(settings: &mut Customization) {
     for toleration in settings.append_tolerations.iter_mut().flatten() {
         for field in [&mut toleration.key, &mut toleration.operator, &mut toleration.value, &mut toleration.effect] {
             field.take_if(|text| text.is_empty());

@@ -4,6 +4,7 @@ use super::{agent, cloud, each, env, names, resources};
 use crate::{
     Capability, Problems, Version, identity,
     model::{Agent, Cluster, Route},
+    plan,
     problem::quoted,
     render::VERSION_MANAGEMENT,
     tree::Path,
@@ -26,6 +27,7 @@ pub(super) fn check(cluster: &Cluster, version: &Version, path: &Path, problems:
         }
     }
     route(cluster, version, path, problems);
+    plan::check_unset(cluster, &path.key("unset"), problems);
     registry(cluster, version, &path.key("registry"), problems);
     env::env_vars(cluster.env_vars(), &path.key("agentEnvVars"), problems);
     for agent in Agent::ALL {
@@ -71,6 +73,7 @@ fn name(cluster: &Cluster) -> Result<(), String> {
     match cluster.route() {
         // Cluster API has already accepted this name.
         Route::Capi => names::dns_subdomain(name),
+        Route::Existing => names::dns_label(name),
         _ if name == "local" && cluster.id.as_deref() != Some("local") => {
             Err("Rancher's own cluster is `local`".into())
         }
@@ -82,7 +85,7 @@ fn name(cluster: &Cluster) -> Result<(), String> {
 
 fn route(cluster: &Cluster, version: &Version, path: &Path, problems: &mut Problems) {
     let Some(route) = cluster.route else {
-        return problems.error(path.key("route"), "required: import, register, capi or custom; `drover advise` helps");
+        return problems.error(path.key("route"), "required: import, register, capi, custom or existing; `drover advise` helps");
     };
     let present = [
         ("namespace", cluster.namespace.is_some()),
@@ -103,7 +106,7 @@ fn route(cluster: &Cluster, version: &Version, path: &Path, problems: &mut Probl
         Route::Import if cluster.version_management == Some(true) => {
             problems.check(path.key("versionManagement"), version.require(Capability::VersionManagement));
         }
-        Route::Import | Route::Capi => {}
+        Route::Import | Route::Capi | Route::Existing => {}
     }
 }
 
@@ -123,9 +126,9 @@ fn kubernetes_release(release: &str) -> Result<(), String> {
 
 fn registry(cluster: &Cluster, version: &Version, path: &Path, problems: &mut Problems) {
     let Some(registry) = &cluster.registry else { return };
-    let is_custom = cluster.route() == Route::Custom;
+    let may_be_custom = matches!(cluster.route(), Route::Custom | Route::Existing);
     // A custom cluster's registry is part of its RKE2 or K3s configuration, which every release has.
-    let supported = if is_custom { Ok(()) } else { version.require(Capability::ClusterRegistry) };
+    let supported = if may_be_custom { Ok(()) } else { version.require(Capability::ClusterRegistry) };
     problems.check(path.key("url"), supported.and_then(|()| names::registry(&registry.url)));
     for (path, name) in each(&registry.pull_secrets, path.key("pullSecrets")) {
         let supported = crate::secrets::takes_registry_login(cluster, version);

@@ -12,6 +12,7 @@ mod server;
 use std::collections::{HashMap, HashSet};
 
 pub use affinity::{LABEL_OPERATORS, NODE_OPERATORS};
+pub(crate) use agent::normalize;
 pub use agent::{EFFECTS, customization};
 pub use env::env_vars;
 pub(crate) use server::server;
@@ -19,6 +20,7 @@ pub(crate) use server::server;
 use crate::{
     Draft, Inventory, Problem, Problems, Selector, Server, Severity, Version, identity,
     model::{Agent, Cluster, ClusterFile, FORMAT_VERSION, Profile},
+    plan,
     problem::{quoted, suggest},
     profile,
     tree::{self, Node, Path},
@@ -27,7 +29,7 @@ use crate::{
 const MAX_CLUSTERS: usize = 50_000;
 const MAX_PROFILES: usize = 1_000;
 
-/// Checks a whole file. `known` replaces what the file says about Rancher.
+/// Checks a whole file. `known` replaces what the file says about Rancher, which must not be another one.
 pub(crate) fn cluster_file(document: &Node, known: Option<&Server>) -> Result<Inventory, Problems> {
     outline(document)?;
     let mut misshapen = Problems::default();
@@ -37,6 +39,7 @@ pub(crate) fn cluster_file(document: &Node, known: Option<&Server>) -> Result<In
     // Without a usable version, only what no release accepts is reported.
     let version = known.map(|server| server.version.clone()).or_else(|| rancher.version.parse().ok());
     let version = version.unwrap_or_else(Version::newest);
+    known.iter().for_each(|known| server::check_same(&rancher, known, &mut problems));
     let server = known.cloned().or_else(|| server::server(rancher, &mut problems));
     let selectors = check_profiles(&profiles, &version, &mut problems);
     let is_warning = |problem: &Problem| problem.severity == Severity::Warning;
@@ -49,6 +52,7 @@ pub(crate) fn cluster_file(document: &Node, known: Option<&Server>) -> Result<In
         let matching = profiles.iter().zip(&selectors).filter(|(_, selector)| selector.matches(&cluster.labels));
         let matching: Vec<&Profile> = matching.map(|(profile, _)| profile).collect();
         profile::inherit(cluster, &matching);
+        plan::drop_unset(cluster);
         cluster::check_effective(cluster, !matching.is_empty() && parts_are_valid, &version, &path, &mut problems);
         for agent in Agent::ALL {
             cluster.agent_mut(agent).iter_mut().for_each(|settings| agent::normalize(settings));
@@ -67,7 +71,7 @@ pub(crate) fn cluster_file(document: &Node, known: Option<&Server>) -> Result<In
 }
 
 /// Refuses, before any other work, a document that is no cluster file of this format or is past a limit.
-fn outline(document: &Node) -> Result<(), Problems> {
+pub(crate) fn outline(document: &Node) -> Result<(), Problems> {
     let refuse = |key: &str, message: String| Err(Problems::one(Path::of(&[key]), message));
     let format = document.field("version").as_str();
     if ["version", "rancher", "clusters"].iter().all(|key| *document.field(key) == Node::Null) {

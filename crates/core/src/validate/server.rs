@@ -2,7 +2,7 @@
 
 use super::{affinity, names};
 use crate::{
-    Capability, Problems, Server, Version, certificate, effective,
+    Capability, Problems, Server, ServerUrl, Version, certificate, effective,
     model::{Agent, Rancher, Settings, TlsMode},
     tree::Path,
 };
@@ -28,6 +28,22 @@ pub(crate) fn server(rancher: Rancher, problems: &mut Problems) -> Option<Server
     }
     let server = Server { url: url?, version: version?, ca_checksum, settings: rancher.settings, namespace_options };
     (problems.errors().count() == errors_before).then_some(server)
+}
+
+/// Checks that a file which names a Rancher names the one that we are connected to.
+pub(super) fn check_same(stated: &Rancher, known: &Server, problems: &mut Problems) {
+    let path = Path::of(&["rancher"]);
+    if !stated.url.is_empty()
+        && let Some(url) = problems.check(path.key("url"), stated.url.parse::<ServerUrl>())
+        && !url.is_same_server(&known.url)
+    {
+        problems.error(path.key("url"), format!("this file is for {url}, but you are connected to {}", known.url));
+    }
+    let (ours, theirs) = (&stated.settings.install_uuid, &known.settings.install_uuid);
+    if !ours.is_empty() && ours != theirs {
+        let message = format!("this file is for another installation of Rancher; the connected one is {theirs}");
+        problems.error(path.key("settings").key("install-uuid"), message);
+    }
 }
 
 /// Checks that an agent could trust this Rancher, and returns the CA checksum.

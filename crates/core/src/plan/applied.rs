@@ -1,0 +1,219 @@
+//! Saved is not applied, and applied is not running: how far each agent has come.
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::{
+    FORCE_DEPLOY, Object, Observed,
+    field::{self, ENV_VARS, Field, Fields, PARTS, REGISTRY_URL, SCHEDULING},
+    json::{self, Json},
+};
+use crate::{Capability, Server, effective, model::Agent, redact, yaml};
+
+/// The variables that Rancher adds to the user's.
+const RANCHERS_VARIABLES: [&str; 4] =
+    ["CATTLE_SERVER_VERSION", "CATTLE_INSTALL_UUID", "CATTLE_INGRESS_IP_DOMAIN", "CATTLE_AGENT_VAR_DIR"];
+
+/// How far one agent has come with its saved settings.
+#[derive(Clone, Debug, PartialEq)]
+pub struct AgentState {
+    /// The agent.
+    pub agent: Agent,
+    /// How far it has come.
+    pub progress: Progress,
+    /// What was seen, as a phrase.
+    pub detail: String,
+}
+
+/// How far saved settings have come, from the best to the worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Progress {
+    /// Everything that can be seen agrees with them.
+    Applied,
+    /// The user may not see the object that would tell.
+    Unknown,
+    /// They are on their way.
+    Pending,
+    /// They wait for the cluster to connect.
+    Waiting,
+    /// Rancher will not deploy them unless it is forced to.
+    Skipped,
+    /// Rancher tried, and the cluster refused.
+    Failed,
+}
+
+/// What is known of the cluster agent's Deployment.
+#[derive(Clone, Copy)]
+pub enum Workload<'a> {
+    /// It was not looked at, or the user may not read it.
+    Unseen,
+    /// The cluster did not answer.
+    Unreachable,
+    /// The Deployment.
+    Seen(&'a Value),
+}
+
+impl Progress {
+    /// A word for people.
+    pub fn title(self) -> &'static str {
+        ["applied", "unknown", "pending", "waiting", "not deployed", "failed"][self as usize]
+    }
+
+    /// Whether there is nothing left to wait for, and nothing wrong.
+    pub fn is_done(self) -> bool {
+        self <= Self::Unknown
+    }
+}
+
+/// The state of each agent that `now` has. `earlier` is the cluster before a save, by which Fleet's answer to that
+/// save is told from an older one.
+pub fn agents(server: &Server, now: &Observed, earlier: Option<&Observed>, workload: Workload<'_>) -> Vec<AgentState> {
+    let state = |agent| {
+        let (progress, detail) = match agent {
+            _ if !now.has_connected() => (Progress::Waiting, "the cluster has not connected yet".into()),
+            _ if !now.is_connected() => (Progress::Waiting, "the cluster is disconnected".into()),
+            Agent::Cluster => cluster_agent(now, workload),
+            Agent::Fleet => fleet_agent(server, now, earlier),
+            Agent::Webhook if is_reported(now, agent) => (Progress::Applied, "handed to the webhook's chart".into()),
+            Agent::Webhook => (Progress::Pending, "saved; Rancher has not deployed it yet".into()),
+        };
+        AgentState { agent, progress, detail }
+    };
+    now.agents().into_iter().map(state).collect()
+}
+
+/// Which of the three overrides the cluster agent has; `None` if it has no settings at all.
+pub(super) fn overrides(fields: &Fields) -> Option<[bool; 3]> {
+    let has = |part| fields.get(&Field::of(Agent::Cluster, part)).is_some_and(|value| !value.is_null());
+    PARTS.into_iter().any(has).then(|| [PARTS[0], PARTS[1], PARTS[2]].map(has))
+}
+
+/// Whether Rancher overlooks the step from `old` overrides to `new` ones: it compares only those that both have.
+pub(super) fn would_skip(cluster: &Observed, old: Option<[bool; 3]>, new: Option<[bool; 3]>) -> bool {
+    let has_flaw = cluster.version().has(Capability::PartialComparison) && cluster.agents().contains(&Agent::Cluster);
+    has_flaw && old.zip(new).is_some_and(|(old, new)| old != new)
+}
+
+/// Whether Rancher, left to itself, might never deploy `fields` over what it last deployed.
+pub(super) fn is_skipped(cluster: &Observed, fields: &Fields) -> bool {
+    let deployed = overrides(&reported(cluster, Agent::Cluster));
+    would_skip(cluster, deployed, overrides(fields)) && cluster.management().annotation(FORCE_DEPLOY) != "true"
+}
+
+/// An agent's settings, from the JSON that one of Rancher's objects has for them.
+pub(super) fn settings(agent: Agent, customization: &Value) -> Fields {
+    comparable(&json!({agent.key(): customization}))
+}
+
+fn cluster_agent(now: &Observed, workload: Workload<'_>) -> (Progress, String) {
+    let management = now.management();
+    let deployed = management.condition("AgentDeployed");
+    let registry = now.value(&Field(REGISTRY_URL.into())).as_str().unwrap_or_default().trim_end_matches('/');
+    let has_image = management.text("status.agentImage").starts_with(registry)
+        || !management.text("spec.agentImageOverride").is_empty();
+    let is_deployed = management.is("AgentDeployed")
+        && management.annotation(FORCE_DEPLOY) != "true"
+        && is_reported(now, Agent::Cluster)
+        && has_image
+        && has_variables(now, management.at("status.appliedAgentEnvVars"));
+    let (progress, detail) = match workload {
+        _ if deployed.text("status") == "False" => {
+            return (Progress::Failed, redact::message(deployed.text("message")));
+        }
+        _ if is_skipped(now, now.fields()) => (Progress::Skipped, "saved, but Rancher overlooks this kind of edit"),
+        _ if !is_deployed => (Progress::Pending, "saved; Rancher has not deployed it yet"),
+        Workload::Unseen => (Progress::Applied, "deployed, says Rancher"),
+        Workload::Unreachable => (Progress::Pending, "deployed, but the cluster does not answer"),
+        Workload::Seen(deployment) if is_rolled_out(deployment) => (Progress::Applied, "its new pods are running"),
+        Workload::Seen(_) => (Progress::Pending, "deployed; its new pods are not running yet"),
+    };
+    (progress, detail.into())
+}
+
+fn fleet_agent(server: &Server, now: &Observed, earlier: Option<&Observed>) -> (Progress, String) {
+    const HASHED: [&str; 5] =
+        ["agentTolerations", "agentAffinity", "agentResources", "agentEnvVars", "agentSchedulingCustomization"];
+    let (fleet, old) = (now.fleet(), earlier.map_or(&Value::Null, Observed::fleet));
+    let is_noticed = |field: &str| {
+        let hash = format!("status.{field}Hash");
+        old.is_null() || old["spec"][field] == fleet["spec"][field] || old.at(&hash) != fleet.at(&hash)
+    };
+    let is_back = *fleet.at("status.agentConfigChanged") != true && fleet.has("status.agent.lastSeen");
+    let (progress, detail) = if fleet.is_null() {
+        (Progress::Unknown, "its Fleet cluster cannot be seen")
+    } else if !fleet_has_settings(server, now) || !HASHED.into_iter().all(is_noticed) {
+        (Progress::Pending, "saved; Fleet has not taken it up yet")
+    } else if !is_back {
+        (Progress::Pending, "Fleet is replacing its agent")
+    } else {
+        (Progress::Applied, "it has reported to Fleet")
+    };
+    (progress, detail.into())
+}
+
+fn fleet_has_settings(server: &Server, now: &Observed) -> bool {
+    let spec = now.fleet().at("spec");
+    let names = ["agentTolerations", "agentAffinity", "agentResources", "agentSchedulingCustomization"];
+    let given = settings(Agent::Fleet, &PARTS.into_iter().zip(names.map(|name| spec.at(name).clone())).collect());
+    let default = yaml::value(&effective::default_affinity(Agent::Fleet, &server.version, &server.settings));
+    let mut wanted = settings(Agent::Fleet, &json!({"overrideAffinity": default}));
+    wanted.extend(saved(now, Agent::Fleet));
+    let agrees = |part: &&str| {
+        let field = Field::of(Agent::Fleet, part);
+        let [given, wanted] = [&given, &wanted].map(|side| side.get(&field).unwrap_or(&Value::Null));
+        let lacks = |list: &Value, other: &Value| {
+            other.as_array().into_iter().flatten().any(|item| !list.as_array().is_some_and(|list| list.contains(item)))
+        };
+        match *part {
+            // Rancher sorts them, and adds the control plane's taints on its own cluster.
+            "appendTolerations" => !lacks(given, wanted) && (now.id() == "local" || !lacks(wanted, given)),
+            SCHEDULING if !server.version.has(Capability::FleetAgentScheduling) => true,
+            _ => given == wanted,
+        }
+    };
+    let registry = now.value(&Field(REGISTRY_URL.into()));
+    PARTS[..4].iter().all(agrees)
+        && has_variables(now, spec.at(ENV_VARS))
+        && (registry.is_null() || spec.at("privateRepoURL") == registry)
+}
+
+fn saved(now: &Observed, agent: Agent) -> Fields {
+    let own = now.fields().iter().filter(|(field, _)| field.agent() == Some(agent));
+    own.map(|(field, value)| (field.clone(), value.clone())).collect()
+}
+
+fn reported(now: &Observed, agent: Agent) -> Fields {
+    let name = if agent == Agent::Cluster { "ClusterAgent" } else { "Webhook" };
+    settings(agent, now.object(Object::Management).at(&format!("status.applied{name}DeploymentCustomization")))
+}
+
+fn is_reported(now: &Observed, agent: Agent) -> bool {
+    saved(now, agent) == reported(now, agent)
+}
+
+fn has_variables(now: &Observed, given: &Value) -> bool {
+    let [wanted, given] = [now.value(&Field(ENV_VARS.into())), given].map(|list| {
+        let is_users = |variable: &&Value| !RANCHERS_VARIABLES.contains(&variable.text("name"));
+        let mut list: Value = list.as_array().into_iter().flatten().filter(is_users).cloned().collect();
+        json::omit_empty(&mut list);
+        list
+    });
+    wanted == given
+}
+
+fn comparable(cluster: &Value) -> Fields {
+    let mut fields = field::stated(&field::read_cluster(cluster));
+    fields.retain(|_, value| !value.is_null());
+    fields
+}
+
+/// The same test as `kubectl rollout status`.
+fn is_rolled_out(deployment: &Value) -> bool {
+    let count = |path| deployment.at(path).as_u64().unwrap_or_default();
+    let updated = count("status.updatedReplicas");
+    count("status.observedGeneration") >= count("metadata.generation")
+        && updated >= count("spec.replicas").max(1)
+        && count("status.replicas") <= updated
+        && count("status.availableReplicas") >= updated
+}

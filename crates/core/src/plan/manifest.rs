@@ -1,0 +1,106 @@
+//! What goes on a cluster that Rancher knows: the agent manifest, checked against Rancher's, or the node commands.
+
+use serde_json::{Value, json};
+
+use super::{
+    ClusterKind, Line, Mark, Observed, diff, field,
+    json::{self, Json},
+};
+use crate::{
+    ClusterSecrets, Inventory, Problems, Secrets, Server,
+    model::{Agent, Cluster, Route},
+    pasted::Registration,
+    render::{self, File, Format, Usage},
+    tree::{self, Path},
+    yaml,
+};
+
+/// The lines shown on each side of a difference.
+const CONTEXT_LINES: usize = 3;
+
+/// What to put on a cluster, or run on its machines.
+#[derive(Clone)]
+pub struct Install {
+    /// The manifest or the node commands. It holds the registration token.
+    pub file: File,
+    /// The manifest's objects, in the order in which they can be created. Node commands have none.
+    pub objects: Vec<Value>,
+    /// How Rancher's manifest differs from the one that Drover renders, masked. If it does, `file` is Rancher's.
+    pub difference: Vec<Line>,
+}
+
+/// Compares the manifest that Rancher serves with Drover's own, and takes Rancher's if they differ.
+///
+/// # Errors
+/// What Rancher served is not an agent manifest.
+pub fn agent(server: &Server, cluster: &Observed, token: Registration, served: &str) -> Result<Install, Problems> {
+    let documents = tree::parse_documents(served)?;
+    let objects: Vec<Value> = documents.iter().map(yaml::value).filter(|object| object.has("kind")).collect();
+    if !objects.iter().any(|object| object.text("kind") == "Deployment") {
+        return Err(Problems::one(Path::root(), "it has no Deployment"));
+    }
+    let (settings, secrets) = as_rancher_renders(cluster, Route::Import, token);
+    let own = render::agent_objects(server, &settings, &secrets);
+    let name = format!("{}.agent.yaml", settings.name);
+    let mut theirs = render::objects_file(name.clone(), "", &objects, Usage::Bootstrap);
+    theirs.content = served.into();
+    let ours = render::objects_file(name, "", &own, Usage::Bootstrap);
+
+    let mut difference = around_changes(diff::lines(&comparable(&own), &comparable(&objects)));
+    difference.iter_mut().for_each(|line| line.text = ours.mask(&theirs.mask(&line.text)));
+    let file = if difference.is_empty() { rendered(server, settings, secrets).unwrap_or(theirs) } else { theirs };
+    Ok(Install { file, objects, difference })
+}
+
+/// The node commands of a custom cluster; nothing for any other kind.
+pub fn nodes(server: &Server, cluster: &Observed, token: Registration) -> Option<Install> {
+    let (settings, secrets) = as_rancher_renders(cluster, Route::Custom, token);
+    let file = rendered(server, settings, secrets).filter(|_| cluster.kind() == ClusterKind::Custom)?;
+    Some(Install { file, objects: Vec::new(), difference: Vec::new() })
+}
+
+/// Rancher renders from the management object, whichever is primary, with any password in place.
+fn as_rancher_renders(cluster: &Observed, route: Route, token: Registration) -> (Cluster, ClusterSecrets) {
+    let spec = cluster.management().at("spec");
+    let own = json!({"agentEnvVars": spec["agentEnvVars"], "clusterAgent": spec[Agent::Cluster.rancher_field()]});
+    let Cluster { agent_env_vars, cluster_agent, .. } = field::read_cluster(&own);
+    let settings = Cluster { route: Some(route), agent_env_vars, cluster_agent, ..cluster.cluster() };
+    (settings, ClusterSecrets { registration: Some(token), ..ClusterSecrets::default() })
+}
+
+fn rendered(server: &Server, cluster: Cluster, own: ClusterSecrets) -> Option<File> {
+    let mut secrets = Secrets::default();
+    secrets.insert(cluster.name.clone(), own);
+    let inventory = Inventory::new(server.clone(), vec![cluster], Problems::default());
+    render::render(&inventory, &inventory.clusters()[0], &secrets, Format::Agent).ok()?.files.pop()
+}
+
+/// The objects as YAML in which only what Kubernetes would store differently shows.
+fn comparable(objects: &[Value]) -> String {
+    let mut objects: Vec<Value> = objects.iter().map(sorted).collect();
+    for object in objects.iter_mut().filter(|object| object.text("kind").starts_with("ClusterRole")) {
+        json::put(object, &["metadata", "namespace"], Value::Null);
+    }
+    objects.iter_mut().for_each(json::omit_empty);
+    yaml::documents(&objects)
+}
+
+fn sorted(value: &Value) -> Value {
+    match value {
+        Value::Array(items) => items.iter().map(sorted).collect(),
+        Value::Object(map) => {
+            let entries: std::collections::BTreeMap<&String, &Value> = map.iter().collect();
+            let entries = entries.into_iter().map(|(key, value)| (key.clone(), sorted(value)));
+            entries.filter(|(_, value)| !value.as_object().is_some_and(|map| map.is_empty())).collect()
+        }
+        other => other.clone(),
+    }
+}
+
+fn around_changes(lines: Vec<Line>) -> Vec<Line> {
+    let is_near = |index: usize| {
+        let nearby = &lines[index.saturating_sub(CONTEXT_LINES)..lines.len().min(index + CONTEXT_LINES + 1)];
+        nearby.iter().any(|line| line.mark != Mark::Same)
+    };
+    (0..lines.len()).filter(|index| is_near(*index)).map(|index| lines[index].clone()).collect()
+}

@@ -1,0 +1,166 @@
+//! What differs between the clusters that a user describes and those that Rancher has, and how to close the gap.
+//!
+//! Editing one cluster is a [`Change`]. A cluster file is a [`Plan`] of many.
+
+pub mod applied;
+pub mod bootstrap;
+pub mod json;
+pub mod manifest;
+pub mod timeline;
+pub mod undo;
+
+mod change;
+mod conflict;
+mod diff;
+mod export;
+mod field;
+mod kind;
+mod logins;
+mod observed;
+mod places;
+mod risk;
+mod summary;
+mod write;
+
+use std::collections::HashMap;
+
+pub use change::Change;
+pub use conflict::{Clash, Conflict};
+pub use diff::{Line, Mark};
+pub use export::{Export, export};
+pub use field::Field;
+pub(crate) use field::{check_unset, drop_unset};
+pub use kind::{ClusterKind, registered_powers};
+pub use observed::{Object, Observed};
+pub use risk::Risk;
+pub use summary::Summary;
+pub use write::{Creation, FORCE_DEPLOY, Write};
+
+use crate::{
+    Inventory, Problems, Secrets, Server,
+    model::{Cluster, Route},
+    problem::quoted,
+    tree::Path,
+};
+
+/// What a plan must know about the Rancher that it is for, and about the user.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Context {
+    /// Rancher's address, version and settings.
+    pub server: Server,
+    /// Whether the user may reach Rancher's own cluster, which allows writes with a guard against concurrent edits.
+    pub reaches_local: bool,
+    /// Whether the feature `cluster-agent-scheduling-customization` is on.
+    pub allows_scheduling: bool,
+}
+
+/// The changes that make Rancher agree with a cluster file.
+#[derive(Clone, Debug, Default)]
+pub struct Plan {
+    /// One change for each cluster that Drover can act on, in the file's order. Some may be empty.
+    pub changes: Vec<Change>,
+    /// What the file asks for that Drover leaves alone.
+    pub warnings: Problems,
+}
+
+/// Plans a cluster file. Clusters that it lacks, and fields that it leaves out, are left alone.
+///
+/// # Errors
+/// Everything that could not be carried out, each at its place in the file.
+pub fn plan(
+    context: &Context,
+    inventory: &Inventory,
+    secrets: &Secrets,
+    observed: &[Observed],
+) -> Result<Plan, Problems> {
+    let by_id: HashMap<&str, &Observed> = observed.iter().map(|found| (found.id(), found)).collect();
+    let mut by_name: HashMap<String, Vec<&Observed>> = HashMap::new();
+    for found in observed {
+        by_name.entry(found.name().to_lowercase()).or_default().push(found);
+    }
+    let (mut problems, mut changes, mut claimed) = (Problems::default(), Vec::new(), HashMap::new());
+    for cluster in inventory.clusters() {
+        let path = inventory.path_of(cluster);
+        let namesakes = by_name.get(&cluster.name).map_or(&[][..], Vec::as_slice);
+        let with_id = cluster.id.as_deref().and_then(|id| by_id.get(id).copied());
+        match problems.check(path.key("name"), counterpart(cluster, with_id, namesakes)) {
+            Some(Some(found)) => {
+                if let Some(other) = claimed.insert(found.id(), &cluster.name) {
+                    problems.error(path.key("name"), format!("{} is this cluster too", quoted(other)));
+                }
+                left_alone(cluster, found, &path, &mut problems);
+                changes.push(Change::update(context, found, cluster, secrets.of(cluster), &path, &mut problems));
+            }
+            Some(None) if cluster.route() == Route::Capi => {
+                problems.warn(path, "skipped: Rancher Turtles has not imported it yet, and only Turtles can");
+            }
+            Some(None) => changes.push(Change::create(context, cluster, secrets.of(cluster), &path, &mut problems)),
+            None => {}
+        }
+    }
+    let warnings = problems.clone();
+    problems.or(Plan { changes, warnings })
+}
+
+/// The cluster that a user named, by its id or its name.
+///
+/// # Errors
+/// There is none, or there are several of that name.
+pub fn find<'a>(observed: &'a [Observed], name: &str) -> Result<&'a Observed, String> {
+    let namesakes: Vec<&Observed> = observed.iter().filter(|found| found.name() == name).collect();
+    match (observed.iter().find(|found| found.id() == name), &namesakes[..]) {
+        (Some(found), _) | (None, &[found]) => Ok(found),
+        (None, []) => Err(format!("Rancher shows you no cluster {}; `drover list` has them all", quoted(name))),
+        (None, several) => Err(ambiguous(several)),
+    }
+}
+
+/// The cluster in Rancher that `cluster` describes, or none if it is still to be created.
+fn counterpart<'a>(
+    cluster: &Cluster,
+    with_id: Option<&'a Observed>,
+    namesakes: &[&'a Observed],
+) -> Result<Option<&'a Observed>, String> {
+    match (&cluster.id, with_id, namesakes) {
+        (Some(id), Some(found), _) if *id == cluster.name || found.name().eq_ignore_ascii_case(&cluster.name) => {
+            Ok(Some(found))
+        }
+        (Some(id), Some(found), _) => Err(format!(
+            "Rancher calls {id} {}, and Drover never renames; correct the name or the id",
+            quoted(found.name())
+        )),
+        (Some(id), None, [other, ..]) => Err(format!("Rancher's cluster of this name is {}, not {id}", other.id())),
+        (_, _, []) if cluster.route() == Route::Existing => {
+            Err("Rancher shows you no such cluster, and route `existing` never creates one".into())
+        }
+        (_, _, []) => Ok(None),
+        (None, _, [found]) if found.is_described_by(cluster) => Ok(Some(found)),
+        (None, _, [found]) => Err(format!(
+            "Rancher has another cluster of this name ({}, {}); choose another name, or give that `id` to edit it",
+            found.id(),
+            found.kind().title()
+        )),
+        (None, _, several) => Err(ambiguous(several)),
+    }
+}
+
+fn ambiguous(several: &[&Observed]) -> String {
+    let ids: Vec<&str> = several.iter().map(|found| found.id()).collect();
+    format!("several clusters have this name ({}); give the id of one", ids.join(", "))
+}
+
+/// Warns of the fields that count only when a cluster is created, where they differ from Rancher's.
+fn left_alone(cluster: &Cluster, found: &Observed, path: &Path, problems: &mut Problems) {
+    let theirs = found.cluster();
+    let differs = |ours: &Option<String>, theirs: &str| ours.as_deref().is_some_and(|ours| ours != theirs);
+    let release = theirs.kubernetes_version.as_deref().unwrap_or_default();
+    for (key, is_different, reason) in [
+        ("fleetWorkspaceName", differs(&cluster.fleet_workspace_name, theirs.workspace()), "move a cluster"),
+        ("kubernetesVersion", differs(&cluster.kubernetes_version, release), "upgrade a cluster"),
+        ("route", !found.is_described_by(cluster), "change what kind of cluster it is, or its cloud identity"),
+    ] {
+        if is_different {
+            problems.warn(path.key(key), format!("differs from Rancher and is left alone: Drover does not {reason}"));
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! Where in Rancher's objects each setting lives, for every kind of cluster.
+
+use serde_json::Value;
+
+use super::{
+    ClusterKind, Object, Observed,
+    field::{ENV_VARS, Field, PARTS, PULL_SECRETS, REGISTRY_URL, SCHEDULING},
+    json::{self, Json},
+};
+use crate::{Capability, identity, model::Agent, render::VERSION_MANAGEMENT};
+
+const NODE_REGISTRY: &str = "system-default-registry";
+
+/// A path of keys and indexes in one of a cluster's objects.
+pub(super) type Place = (Object, Vec<String>);
+
+/// The places that hold `field`, in the order in which they are written. The last is the one that takes effect.
+/// There are none where this cluster cannot have it.
+pub(super) fn of(observed: &Observed, field: &Field) -> Vec<Place> {
+    let (primary, version) = (observed.primary(), observed.version());
+    let at = |path: &[&str]| -> Vec<Place> { vec![(primary, path.iter().map(|step| (*step).to_owned()).collect())] };
+    let is_management = primary == Object::Management;
+    if let Some(agent) = field.agent() {
+        let mut places = at(&["spec", &agent.rancher_field(), field.key()]);
+        // Fleet reads this one from the provisioning cluster, and nothing copies it there for such an import.
+        if *field == Field::of(Agent::Fleet, SCHEDULING) && is_management && !identity::is_management_id(observed.id())
+        {
+            places.push((Object::Provisioning, places[0].1.clone()));
+        }
+        return places;
+    }
+    match field.as_str() {
+        "description" if is_management => at(&["spec", "description"]),
+        "description" => at(&["metadata", "annotations", "field.cattle.io/description"]),
+        "versionManagement"
+            if observed.kind() == ClusterKind::Imported && version.has(Capability::VersionManagement) =>
+        {
+            at(&["metadata", "annotations", VERSION_MANAGEMENT])
+        }
+        ENV_VARS => at(&["spec", ENV_VARS]),
+        REGISTRY_URL if observed.kind().has_managed_nodes() => {
+            // Rancher's own form keeps it in a configuration for all machines; the global one wins over that.
+            let config = observed.object(primary).at("spec.rkeConfig");
+            let holds = |entry: &Value| !entry.has("machineLabelSelector") && entry.at("config").has(NODE_REGISTRY);
+            let shared = config.items("machineSelectorConfig").iter().position(holds).map(|index| {
+                at(&["spec", "rkeConfig", "machineSelectorConfig", &index.to_string(), "config", NODE_REGISTRY])
+            });
+            let global = at(&["spec", "rkeConfig", "machineGlobalConfig", NODE_REGISTRY]);
+            match shared {
+                Some(shared) if config.at("machineGlobalConfig").has(NODE_REGISTRY) => [shared, global].concat(),
+                Some(shared) => shared,
+                None => global,
+            }
+        }
+        REGISTRY_URL if is_management && version.has(Capability::ClusterRegistry) => {
+            at(&["spec", "importedConfig", "privateRegistryURL"])
+        }
+        PULL_SECRETS if identity::is_management_id(observed.id()) && version.has(Capability::PullSecrets) => {
+            at(&["spec", "importedConfig", "privateRegistryPullSecrets"])
+        }
+        _ if matches!(field.section(), "labels" | "annotations") => at(&["metadata", field.section(), field.key()]),
+        _ => Vec::new(),
+    }
+}
+
+/// The cluster's settings in the shape of the cluster file, passwords included.
+pub(super) fn read(observed: &Observed) -> Value {
+    let mut cluster = Value::Null;
+    for section in ["labels", "annotations"] {
+        json::put(&mut cluster, &[section], observed.object(observed.primary())["metadata"][section].clone());
+    }
+    let own = ["description", "versionManagement", ENV_VARS, REGISTRY_URL, PULL_SECRETS].map(|name| Field(name.into()));
+    let agents = Agent::ALL.into_iter().flat_map(|agent| PARTS.map(|part| Field::of(agent, part)));
+    for field in own.into_iter().chain(agents) {
+        let Some((object, path)) = of(observed, &field).pop() else { continue };
+        let value = json::get(observed.object(object), &path);
+        // `system-default` leaves the choice to Rancher, which the cluster file says by saying nothing.
+        if field.as_str() != "versionManagement" || matches!(value.as_str(), Some("true" | "false")) {
+            json::put(&mut cluster, &field.steps(), value.clone());
+        }
+    }
+    cluster
+}

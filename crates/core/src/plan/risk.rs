@@ -1,0 +1,111 @@
+//! What could go wrong with a change, and the way back, to be shown before it is saved.
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::{
+    Change, ClusterKind,
+    change::Edit,
+    field::{ENV_VARS, REGISTRY_URL},
+    json::Json,
+};
+use crate::{
+    model::Agent,
+    proxy,
+    render::{AGENT_NAME, AGENT_NAMESPACE},
+};
+
+/// One risk of a change. It names no cluster, so that a risk shared by many is shown once.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Risk {
+    /// Whether it takes more than an undo in Rancher to recover, or disturbs every node.
+    pub is_severe: bool,
+    /// What could happen.
+    pub what: &'static str,
+    /// How to recover.
+    pub way_back: &'static str,
+    /// The command that `way_back` speaks of. `CONTEXT` in it stands for the cluster's own kubeconfig context.
+    pub command: Option<String>,
+}
+
+impl Change {
+    /// The risks, the severe ones first.
+    pub fn risks(&self) -> Vec<Risk> {
+        let Some(base) = self.base().filter(|base| base.has_connected()) else { return Vec::new() };
+        let restarts = self.restarts();
+        let any = |test: fn(&Edit) -> bool| self.edits.iter().any(test);
+        let risk = |is_severe, what, way_back| Risk { is_severe, what, way_back, command: None };
+        let cut_off = |what| Risk {
+            command: Some(format!(
+                "kubectl --context CONTEXT -n {AGENT_NAMESPACE} rollout undo deployment/{AGENT_NAME}"
+            )),
+            ..risk(
+                true,
+                what,
+                "Undo the change in Rancher, then run this with a kubeconfig that does not go through Rancher:",
+            )
+        };
+        let has_tunnel = restarts.contains(&Agent::Cluster);
+        let moves = |agent: Agent| restarts.contains(&agent) && (self.touches(agent.key()) || self.touches("registry"));
+        let risks = [
+            (has_tunnel && any(changes_connection)).then(|| {
+                cut_off(
+                    "These variables decide how the agent reaches Rancher. If they are wrong, the new agent still \
+                     replaces the working one, and Rancher can no longer reach the cluster to repair it.",
+                )
+            }),
+            (has_tunnel && any(tightens_limits)).then(|| {
+                cut_off(
+                    "An agent with too low a limit starts, replaces the working one, and then fails. Rancher can \
+                     then no longer reach the cluster to repair it.",
+                )
+            }),
+            (base.kind().has_managed_nodes() && (self.touches(ENV_VARS) || self.touches(REGISTRY_URL))).then(|| {
+                risk(
+                    true,
+                    "This is part of every node's plan, so Rancher rolls through all nodes and restarts RKE2 or K3s on each.",
+                    "Undo the change, which rolls through all nodes again.",
+                )
+            }),
+            (base.kind() == ClusterKind::Legacy && self.touches(ENV_VARS)).then(|| {
+                risk(true, "On RKE1 this also replaces the agent on every node.", "Undo the change.")
+            }),
+            moves(Agent::Fleet).then(|| {
+                risk(
+                    false,
+                    "Fleet deletes its agent before it starts the new one, so deployments stop until that runs.",
+                    "Undo the change.",
+                )
+            }),
+            (!restarts.is_empty() && !base.is_connected()).then(|| {
+                risk(
+                    false,
+                    "The cluster is disconnected, so this is only saved. Rancher deploys it when the cluster is back.",
+                    "Undo the change before then.",
+                )
+            }),
+        ];
+        risks.into_iter().flatten().collect()
+    }
+}
+
+/// Whether a variable changes that the agent's connection depends on: the proxy, trust, or Rancher's own.
+fn changes_connection(edit: &Edit) -> bool {
+    let matters = |variable: &&Value| {
+        let name = variable.text("name").to_ascii_uppercase();
+        let prefixes =
+            ["CATTLE_", "SSL_", "CURL_", "KUBERNETES_", "GODEBUG", "STRICT_VERIFY", "ALL_PROXY", proxy::NO_PROXY];
+        proxy::names_proxy(&name) || prefixes.iter().any(|prefix| name.starts_with(prefix))
+    };
+    let [before, after] = [&edit.before, &edit.after].map(|list| list.as_array().into_iter().flatten().filter(matters));
+    edit.field.as_str() == ENV_VARS && !before.eq(after)
+}
+
+fn tightens_limits(edit: &Edit) -> bool {
+    let is_lower = |resource: &str| {
+        let limit = |side: &Value| side.at("limits").text(resource).parse::<crate::Amount>().ok().map(|a| a.millis());
+        limit(&edit.after).is_some_and(|new| limit(&edit.before).is_none_or(|old| new < old))
+    };
+    edit.field.as_str() == "clusterAgent.overrideResourceRequirements" && ["memory", "cpu"].into_iter().any(is_lower)
+}

@@ -1,0 +1,116 @@
+//! Waiting: for a saved change to be applied, and for a new cluster to become Active.
+
+use std::time::Duration;
+
+use drover_core::{
+    model::Agent,
+    plan::{
+        Observed,
+        applied::{self, AgentState, Progress, Workload},
+        timeline::{self, Stage},
+    },
+    render::{AGENT_NAME, AGENT_NAMESPACE},
+};
+use serde_json::Value;
+
+use crate::{Error, Rancher, Result, Saved, client::escaped};
+
+const FIRST_PAUSE: Duration = Duration::from_millis(250);
+const LONGEST_PAUSE: Duration = Duration::from_secs(2);
+/// With the pauses above, about a minute.
+const POLLS: u32 = 37;
+/// Rancher's proxy waits a long time for a tunnel that is gone.
+const PROXY_DEADLINE: Duration = Duration::from_secs(20);
+
+impl Rancher {
+    /// How far each agent of a cluster has come with its settings, with a look at the cluster agent's pods.
+    ///
+    /// # Errors
+    /// Rancher cannot be reached, or the cluster is gone.
+    pub async fn agents(&self, id: &str) -> Result<Vec<AgentState>> {
+        self.agents_since(id, None).await
+    }
+
+    /// Reports the agents' states each time that they change, until every one [is done](Progress::is_done).
+    /// It keeps waiting for a disconnected cluster, and through passing failures.
+    ///
+    /// # Errors
+    /// The login has expired, or the cluster is gone.
+    pub async fn follow(&self, saved: &Saved, report: &mut dyn FnMut(&[AgentState])) -> Result<()> {
+        let mut last = Vec::new();
+        for round in 0.. {
+            if let Some(states) = unless_passing(self.agents_since(saved.cluster.id(), saved.earlier.as_ref()).await)? {
+                if states != last {
+                    report(&states);
+                }
+                if states.iter().all(|state| state.progress.is_done()) {
+                    break;
+                }
+                last = states;
+            }
+            self.pause(round).await;
+        }
+        Ok(())
+    }
+
+    /// Reports a cluster and its stages each time that those change, until it is Active.
+    ///
+    /// # Errors
+    /// As [`Rancher::follow`].
+    pub async fn timeline(&self, id: &str, report: &mut dyn FnMut(&Observed, &[Stage])) -> Result<()> {
+        let mut last = Vec::new();
+        for round in 0.. {
+            if let Some(cluster) = unless_passing(self.settings_of(id).await)? {
+                let stages = timeline::stages(&cluster);
+                if stages != last {
+                    report(&cluster, &stages);
+                }
+                if timeline::is_active(&cluster) {
+                    break;
+                }
+                last = stages;
+            }
+            self.pause(round).await;
+        }
+        Ok(())
+    }
+
+    /// Looks until there is something, for about a minute. What is hidden counts as not there yet, since a new
+    /// cluster's owner gets their rights a moment after it is made.
+    pub(crate) async fn poll<T>(&self, task: &str, look: impl AsyncFn() -> Result<Option<T>>) -> Result<T> {
+        for round in 0..POLLS {
+            match look().await {
+                Ok(Some(found)) => return Ok(found),
+                Err(error) if !error.is_unseen() => return Err(error),
+                _ => self.pause(round).await,
+            }
+        }
+        Err(Error::Unfinished(format!("after a minute, Rancher has yet to {task}")))
+    }
+
+    async fn agents_since(&self, id: &str, earlier: Option<&Observed>) -> Result<Vec<AgentState>> {
+        let cluster = self.cluster(id).await?;
+        let states = |workload| applied::agents(self.server(), &cluster, earlier, workload);
+        let reported = states(Workload::Unseen);
+        // Only a Deployment that is read after Rancher has reported is sure to be the new one.
+        if !reported.iter().any(|state| state.agent == Agent::Cluster && state.progress == Progress::Applied) {
+            return Ok(reported);
+        }
+        let path =
+            format!("/k8s/clusters/{}/apis/apps/v1/namespaces/{AGENT_NAMESPACE}/deployments/{AGENT_NAME}", escaped(id));
+        let read = self.client().within(PROXY_DEADLINE, Box::pin(self.client().find("read the agent", path))).await;
+        Ok(match read.map(unless_passing).transpose()?.flatten() {
+            Some(Value::Null) => reported,
+            Some(deployment) => applied::agents(self.server(), &cluster, earlier, Workload::Seen(&deployment)),
+            None => states(Workload::Unreachable),
+        })
+    }
+
+    async fn pause(&self, round: u32) {
+        self.client().sleep(LONGEST_PAUSE.min(FIRST_PAUSE * (round / 2 + 1))).await;
+    }
+}
+
+fn unless_passing<T>(result: Result<T>) -> Result<Option<T>> {
+    result.map(Some).or_else(|error| if error.is_passing() { Ok(None) } else { Err(error) })
+}

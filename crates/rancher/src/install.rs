@@ -1,0 +1,63 @@
+//! A cluster's registration tokens, and what they unlock: the agent manifest or the node commands.
+
+use drover_core::{
+    pasted::{self, Registration},
+    plan::{
+        Observed,
+        json::Json,
+        manifest::{self, Install},
+    },
+};
+use secrecy::ExposeSecret;
+use serde_json::Value;
+
+use crate::{
+    Error, Rancher, Result,
+    client::{escaped, request},
+};
+
+/// Only Steve and Norman fill in a token that newer Ranchers keep in a Secret.
+const TOKENS: &str = "/v1/management.cattle.io.clusterregistrationtokens";
+
+impl Rancher {
+    /// Waits for a usable registration token, then gives the node commands of a custom cluster, and else the agent
+    /// manifest: Drover's own if Rancher's is the same, and otherwise Rancher's with the difference.
+    ///
+    /// # Errors
+    /// No token is to be seen within a minute, as for a user who does not own the cluster.
+    pub async fn install(&self, cluster: &Observed) -> Result<Install> {
+        let id = escaped(cluster.id());
+        let token = self.poll("show you a registration token; only a cluster's owners can read one", async || {
+            let path = format!("{TOKENS}/{id}/default-token");
+            Ok(registration(&self.client().get("read the registration token", path).await?))
+        });
+        let token = token.await?;
+        if let Some(commands) = manifest::nodes(self.server(), cluster, token.clone()) {
+            return Ok(commands);
+        }
+        let secret = token.token.expose_secret().to_owned();
+        let mut get = request("GET", format!("/v3/import/{secret}_{id}.yaml"), None);
+        get.headers.clear();
+        let served = self.client().text("fetch the agent manifest", get).await?;
+        manifest::agent(self.server(), cluster, token, &served)
+            .map_err(|why| Error::Unusable(format!("what Rancher serves is not an agent manifest: {why}")))
+    }
+
+    /// Every token that lets an agent call in as this cluster, the running agent's own included.
+    ///
+    /// # Errors
+    /// The user does not own the cluster.
+    pub async fn registration_tokens(&self, id: &str) -> Result<Vec<Registration>> {
+        let tokens = self.client().list("read the registration tokens", &format!("{TOKENS}/{}?", escaped(id))).await?;
+        Ok(tokens
+            .items
+            .iter()
+            .filter(|token| token.text("metadata.namespace") == id)
+            .filter_map(registration)
+            .collect())
+    }
+}
+
+fn registration(token: &Value) -> Option<Registration> {
+    pasted::registration(token.text("status.token")).ok()
+}

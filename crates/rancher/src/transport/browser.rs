@@ -1,0 +1,148 @@
+//! The transport of the page: `fetch` and the browser's WebSocket.
+
+use std::time::Duration;
+
+use futures::{SinkExt, StreamExt, future::LocalBoxFuture};
+use gloo_net::{
+    http::RequestBuilder,
+    websocket::{Message, futures::WebSocket},
+};
+use secrecy::{ExposeSecret, SecretString};
+use wasm_bindgen::JsCast;
+use web_sys::{HtmlDocument, RequestCache, RequestCredentials, RequestMode, Url};
+
+use super::{LOGIN_HEADER, Messages, Request, Response, SESSION_PROOF, Transport};
+use crate::{Error, Result};
+
+/// Calls one Rancher from a page.
+pub struct Browser {
+    origin: String,
+    login: Login,
+}
+
+enum Login {
+    Cookie,
+    Served(String),
+    Bearer(SecretString),
+}
+
+impl Browser {
+    /// Calls the page's own origin with Rancher's cookie, as inside Rancher's dashboard.
+    pub fn same_origin() -> Self {
+        Self { origin: own_origin(), login: Login::Cookie }
+    }
+
+    /// Calls the `drover serve` that gave out this page, in the session that its link opened.
+    pub fn served() -> Self {
+        let proof = || web_sys::window()?.session_storage().ok()??.get_item(SESSION_PROOF).ok()?;
+        Self { origin: own_origin(), login: Login::Served(proof().unwrap_or_default()) }
+    }
+
+    /// Calls the Rancher at `url`, with an API token or else with its cookie. Browsers allow this only to an
+    /// extension, or where something in front of Rancher adds CORS headers; otherwise calls end in [`Error::Blocked`].
+    ///
+    /// # Errors
+    /// The address is not an HTTPS one, or the token cannot be a header.
+    pub fn at(url: &str, token: Option<SecretString>) -> Result<Self> {
+        let url = url.trim();
+        let url = if url.contains("://") { Url::new(url) } else { Url::new(&format!("https://{url}")) };
+        let origin = url.map(|url| url.origin()).ok().filter(|origin| origin.starts_with("https://"));
+        let refusal = "Rancher's address must be like https://rancher.example.com";
+        let origin = origin.ok_or_else(|| Error::Unusable(refusal.into()))?;
+        let login = match token.as_ref().map(|token| token.expose_secret().trim()) {
+            None | Some("") => Login::Cookie,
+            Some(token) if token.bytes().all(|c| c.is_ascii_graphic()) => Login::Bearer(token.into()),
+            Some(_) => return Err(Error::Unusable("the API token must be like token-abcde:SECRET".into())),
+        };
+        Ok(Self { origin, login })
+    }
+
+    async fn exchange(&self, request: &Request) -> Result<Response, gloo_net::Error> {
+        let mut builder = RequestBuilder::new(&format!("{}{}", self.origin, request.path))
+            .method(request.method.parse().unwrap_or_default())
+            .cache(RequestCache::NoStore);
+        builder = match &self.login {
+            Login::Cookie => builder.credentials(RequestCredentials::Include),
+            Login::Served(proof) => builder.header(SESSION_PROOF, proof),
+            Login::Bearer(token) => builder.header("authorization", &format!("Bearer {}", token.expose_secret())),
+        };
+        if let Some(value) = csrf_cookie().filter(|_| self.origin == own_origin()) {
+            builder = builder.header("x-api-csrf", &value);
+        }
+        for (name, value) in &request.headers {
+            builder = builder.header(name, value);
+        }
+        let built = match &request.body {
+            Some(body) => builder.body(body),
+            None => builder.build(),
+        };
+        let response = built?.send().await?;
+        let [login, retry_after] = [LOGIN_HEADER, "retry-after"].map(|name| response.headers().get(name));
+        Ok(Response { status: response.status(), login, retry_after, body: response.text().await? })
+    }
+
+    /// A browser does not say why a call failed. If one whose answer we may not read gets through, it was CORS.
+    async fn failure(&self) -> Error {
+        let probe = || RequestBuilder::new(&format!("{}/ping", self.origin)).mode(RequestMode::NoCors).send();
+        if self.origin != own_origin() && probe().await.is_ok() {
+            return Error::Blocked;
+        }
+        Error::Unreachable(match self.login {
+            Login::Served(_) => "`drover serve` does not answer; check that it still runs".into(),
+            _ => format!("{} does not answer, or this browser does not trust its certificate", self.origin),
+        })
+    }
+}
+
+impl Transport for Browser {
+    fn send<'a>(&'a self, request: &'a Request) -> LocalBoxFuture<'a, Result<Response>> {
+        Box::pin(async move {
+            match self.exchange(request).await {
+                Ok(response) => Ok(response),
+                Err(_) => Err(self.failure().await),
+            }
+        })
+    }
+
+    fn subscribe<'a>(&'a self, path: &'a str, messages: Vec<String>) -> LocalBoxFuture<'a, Result<Messages>> {
+        Box::pin(async move {
+            let closed = || Error::Unreachable("the WebSocket did not open".into());
+            let url = format!("ws{}{path}", self.origin.trim_start_matches("http"));
+            // A page cannot put headers on a WebSocket, so the proof goes as its protocol, and a token not at all.
+            let socket = match &self.login {
+                Login::Cookie => WebSocket::open(&url).ok(),
+                Login::Served(proof) => WebSocket::open_with_protocol(&url, proof).ok(),
+                Login::Bearer(_) => None,
+            };
+            let mut socket = socket.ok_or_else(closed)?;
+            for message in messages {
+                socket.send(Message::Text(message)).await.map_err(|_| closed())?;
+            }
+            let texts = socket.scan((), |(), message| {
+                std::future::ready(if let Ok(Message::Text(text)) = message { Some(text) } else { None })
+            });
+            Ok(texts.boxed_local())
+        })
+    }
+
+    fn sleep(&self, duration: Duration) -> LocalBoxFuture<'static, ()> {
+        Box::pin(gloo_timers::future::sleep(duration))
+    }
+
+    fn login_advice(&self) -> &'static str {
+        match self.login {
+            Login::Cookie => "log in to Rancher in another tab, then try again here",
+            Login::Served(_) => "open the newest link that `drover serve` printed, or restart it with a new token",
+            Login::Bearer(_) => "make an API key with no scope in Rancher, under Account & API Keys",
+        }
+    }
+}
+
+fn own_origin() -> String {
+    web_sys::window().map(|window| window.origin()).unwrap_or_default()
+}
+
+fn csrf_cookie() -> Option<String> {
+    let cookies = web_sys::window()?.document()?.unchecked_into::<HtmlDocument>().cookie().ok()?;
+    cookies.split("; ").find_map(|cookie| cookie.strip_prefix("CSRF=")).map(Into::into)
+}
