@@ -5,12 +5,17 @@ use serde_json::{Value, json};
 
 use crate::{
     Capability, Problems, Version,
-    model::{Affinity, Agent, Customization, ResourceRequirements, Settings, Toleration},
+    model::{
+        Affinity, Agent, Customization, DisruptionBudget, PriorityClass, ResourceRequirements, Settings, Toleration,
+    },
     tree::{self, Node, Path},
 };
 
 /// The label that holds a node's operating system.
 pub const OS_LABEL: &str = "kubernetes.io/os";
+
+/// How the cluster agent's tolerations change after its first start.
+pub const CONTROL_PLANE_NOTE: &str = "Once connected, Rancher swaps its own tolerations for the\ncontrol plane nodes' taints, if they have any. Yours stay.";
 
 /// The parts of an agent's pod that decide where it runs.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -32,9 +37,6 @@ pub struct Placement {
 }
 
 /// The placement of `agent` with `own` settings.
-///
-/// Once connected, Rancher replaces the cluster agent's default tolerations with the taints that it finds on
-/// control plane nodes, if there are any.
 pub fn placement(agent: Agent, own: Option<&Customization>, version: &Version, settings: &Settings) -> Placement {
     let mut tolerations = default_tolerations(agent, version);
     tolerations.extend_from_slice(own.map(Customization::tolerations).unwrap_or_default());
@@ -98,6 +100,17 @@ pub fn default_affinity(agent: Agent, version: &Version, settings: &Settings) ->
         Agent::Webhook => json!({}),
     };
     tree::read(&Node::from(&affinity), &Path::root(), &mut Problems::default())
+}
+
+/// The priority class that Rancher suggests for `agent`.
+pub fn default_priority(agent: Agent) -> PriorityClass {
+    let value = if agent == Agent::Cluster { 1_000_000_000 } else { 999_999_999 };
+    PriorityClass { value, preemption_policy: Some("PreemptLowerPriority".into()) }
+}
+
+/// The disruption budget that Rancher suggests.
+pub fn default_budget() -> DisruptionBudget {
+    DisruptionBudget { min_available: "1".into(), max_unavailable: "0".into() }
 }
 
 /// The key of an affinity's hard rules.

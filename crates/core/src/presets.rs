@@ -7,6 +7,7 @@ use crate::{
     effective::{self, REQUIRED},
     model::{Agent, Settings},
     tree::{Node, Path},
+    validate::names,
 };
 
 /// The labels by which the clouds and Karpenter mark nodes that can be taken away, with the marking values.
@@ -36,6 +37,18 @@ pub enum Preset {
 }
 
 impl Preset {
+    /// The dedicated pool that `key=value` names. A taint's `:NoSchedule` may follow.
+    ///
+    /// # Errors
+    /// Why the text is not a label.
+    pub fn dedicated_pool(text: &str) -> Result<Self, String> {
+        let pair = text.trim().trim_end_matches(":NoSchedule").split_once('=');
+        let (key, value) = pair.ok_or("Write the pool as `key=value`, such as `dedicated=platform`.")?;
+        let (key, value) = (key.trim(), value.trim());
+        names::label_key(key).and_then(|()| names::label_value(value))?;
+        Ok(Self::DedicatedPool { key: key.into(), value: value.into() })
+    }
+
     /// Adds the preset to the settings of `agent` in the cluster at `cluster`. An affinity that is not overridden
     /// yet starts from the default, so that Rancher's own rules are kept.
     pub fn apply(&self, draft: &mut Draft, cluster: &Path, agent: Agent, version: &Version, settings: &Settings) {

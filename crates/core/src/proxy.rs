@@ -5,7 +5,12 @@ use std::net::Ipv4Addr;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use secrecy::ExposeSecret;
 
-use crate::{Login, model::EnvVar, redact};
+use crate::{
+    Login,
+    model::EnvVar,
+    redact,
+    tree::{Node, Path},
+};
 
 /// The variables that name the proxy.
 pub const PROXY_VARIABLES: [&str; 2] = ["HTTP_PROXY", "HTTPS_PROXY"];
@@ -53,6 +58,29 @@ pub fn missing_exceptions(variables: &[EnvVar]) -> Vec<&'static str> {
     let is_covered =
         |domain: &str| entries().any(|entry| domain.ends_with(&format!(".{}", entry.trim_start_matches(['*', '.']))));
     networks.chain([".svc", ".cluster.local"].into_iter().filter(|domain| !is_covered(domain))).collect()
+}
+
+/// The proxy's address in a draft's list of variables; empty if there is none.
+pub fn address_in(variables: &Node) -> &str {
+    let proxy = variables.items().iter().find(|variable| names_proxy(variable.field("name").as_str()));
+    proxy.map_or("", |variable| variable.field("value").as_str())
+}
+
+/// A draft's list of variables, pointed at the proxy at `address`, or at none if that is empty. Other variables
+/// stay, and so does a `NO_PROXY` that the user wrote.
+pub fn set_address(list: &Node, address: &str) -> Node {
+    let name = |variable: &Node| variable.field("name").as_str().to_owned();
+    let mut items = list.items().to_vec();
+    if address.is_empty() {
+        items.retain(|item| !names_proxy(&name(item)) && *item != Node::of(&variable(NO_PROXY, SOUND_NO_PROXY)));
+        return Node::List(items);
+    }
+    for item in items.iter_mut().filter(|item| names_proxy(&name(item))) {
+        item.set(&Path::of(&["value"]), Node::text(address));
+    }
+    let is_missing = |wanted: &&EnvVar| !list.items().iter().any(|item| name(item).eq_ignore_ascii_case(&wanted.name));
+    items.extend(variables(address).iter().filter(is_missing).map(Node::of));
+    Node::List(items)
 }
 
 /// A proxy's address without its login, and that login.

@@ -71,7 +71,7 @@ impl Secrets {
         let mut owners = HashMap::new();
         for (name, entry) in entries {
             let Some(cluster) = inventory.get(&name) else { continue };
-            let checked = check(entry, cluster, inventory.server(), &Path::of(&[&name]), &mut problems);
+            let checked = check(entry, Some((cluster, inventory.server())), &Path::of(&[&name]), &mut problems);
             let token = checked.token().map(str::to_owned);
             if let Some(owner) = token.and_then(|token| owners.insert(token, &cluster.name)) {
                 let risk = "the token alone tells Rancher which cluster is calling";
@@ -94,6 +94,17 @@ impl Secrets {
 }
 
 impl ClusterSecrets {
+    /// Reads one cluster's entry of a secrets file, and checks it against its cluster and Rancher if those are known.
+    ///
+    /// # Errors
+    /// As [`Secrets::read`].
+    pub fn read(entry: &Node, owner: Option<(&Cluster, &Server)>) -> Result<Self, Problems> {
+        let mut problems = Problems::default();
+        let entry = tree::read(entry, &Path::root(), &mut problems);
+        let secrets = check(entry, owner, &Path::root(), &mut problems);
+        problems.or(secrets)
+    }
+
     /// The registration token.
     pub fn token(&self) -> Option<&str> {
         self.registration.as_ref().map(|registration| registration.token.expose_secret())
@@ -110,12 +121,14 @@ pub(crate) fn takes_registry_login(cluster: &Cluster, version: &Version) -> Resu
     version.require(Capability::PullSecrets)
 }
 
-fn check(entry: Entry, cluster: &Cluster, server: &Server, path: &Path, problems: &mut Problems) -> ClusterSecrets {
+fn check(entry: Entry, owner: Option<(&Cluster, &Server)>, path: &Path, problems: &mut Problems) -> ClusterSecrets {
     let registration = entry.token.and_then(|text| {
-        let matching = pasted::registration(&text).and_then(|found| belongs(&found, cluster, server).map(|()| found));
+        let matching = pasted::registration(&text).and_then(|found| {
+            owner.map_or(Ok(()), |(cluster, server)| belongs(&found, cluster, server)).map(|()| found)
+        });
         problems.check(path.key("token"), matching)
     });
-    if entry.registry.is_some() {
+    if let Some((cluster, server)) = owner.filter(|_| entry.registry.is_some()) {
         let settings = &server.settings;
         let is_global =
             !settings.system_default_registry.is_empty() && !settings.system_default_registry_pull_secrets.is_empty();

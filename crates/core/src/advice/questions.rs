@@ -143,7 +143,8 @@ impl Answers {
         Cloud::ALL.into_iter().find(|cloud| cloud.key() == self.get("distribution"))
     }
 
-    pub(super) fn is_rke2_or_k3s(&self) -> bool {
+    /// Whether the cluster runs a distribution that Rancher can upgrade once imported.
+    pub fn is_rke2_or_k3s(&self) -> bool {
         matches!(self.get("distribution"), "rke2" | "k3s")
     }
 }

@@ -1,0 +1,37 @@
+//! Every check, with the pinned toolchain so that all machines agree.
+
+use anyhow::{Result, bail};
+use xshell::{Shell, cmd};
+
+use crate::{site, tools};
+
+pub fn run(shell: &Shell, parts: &[String]) -> Result<()> {
+    tools::pinned(shell)?;
+    let all = ["lint", "rust", "browser"].map(String::from);
+    for part in if parts.is_empty() { &all } else { parts } {
+        match part.as_str() {
+            "lint" => lint(shell)?,
+            "rust" => cmd!(shell, "cargo test --locked --workspace --exclude drover-app").run()?,
+            "browser" => browser(shell)?,
+            other => bail!("there is no part `{other}`; use lint, rust or browser"),
+        }
+    }
+    Ok(())
+}
+
+fn lint(shell: &Shell) -> Result<()> {
+    tools::node_modules(shell)?;
+    cmd!(shell, "cargo fmt --all --check").run()?;
+    cmd!(shell, "cargo clippy --locked --workspace --all-targets -- -D warnings").run()?;
+    let in_page = ["-p", "drover-app", "-p", "drover-core", "-p", "drover-rancher"];
+    cmd!(shell, "cargo clippy --locked {in_page...} --target wasm32-unknown-unknown -- -D warnings").run()?;
+    Ok(cmd!(shell, "npm run --silent lint").run()?)
+}
+
+fn browser(shell: &Shell) -> Result<()> {
+    tools::node_modules(shell)?;
+    tools::chromium(shell)?;
+    site::build(shell)?;
+    cmd!(shell, "cargo build --locked -p drover -p drover-testbed").run()?;
+    Ok(cmd!(shell, "npx playwright test").run()?)
+}

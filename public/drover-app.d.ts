@@ -1,0 +1,22 @@
+// The interface of the WebAssembly build, which `src/lib.rs` and `src/host.rs` implement.
+
+/** Where Drover runs. */
+export interface HostOptions {
+  /** `static`, `serve`, `dashboard` or `extension`. */
+  home: string;
+  /** The route to show first, such as `/add/agents`. */
+  route: string;
+  /** Asks the host to record a route in its history. The host answers by calling `show`. */
+  navigate(route: string): void;
+  /** Rancher's origin, where that is not the page's own. */
+  rancher?: string;
+}
+
+export class Mounted {
+  show(route: string): void;
+  unmount(): void;
+}
+
+export function mount(element: HTMLElement, options: HostOptions): Mounted;
+
+export default function init(source?: { module_or_path: BufferSource | Response | URL | string }): Promise<unknown>;

@@ -1,0 +1,123 @@
+//! The agent editor, for a new cluster and for one that Rancher already has.
+
+mod affinity;
+mod presets;
+mod resources;
+mod tolerations;
+mod variables;
+
+use drover_core::{
+    Capability, Draft, Inventory, Problems, Version, effective,
+    model::{Agent, Customization, Settings},
+    tree::{self, Path},
+    yaml,
+};
+use leptos::prelude::*;
+pub use variables::{Proxy, Variables};
+
+use crate::{
+    form::{Form, FormOrYaml, Issues, Slot},
+    ui::{Fold, Section, Switch, banner},
+};
+
+/// What the editor needs to know. The form's document is a cluster file, and its first cluster is the one edited.
+#[derive(Clone, Copy)]
+pub struct Agents {
+    pub form: Form,
+    pub version: Signal<Version>,
+    pub settings: Signal<Settings>,
+    /// The agent whose tab is open.
+    pub open: RwSignal<Agent>,
+}
+
+impl Agents {
+    pub fn cluster(self) -> Slot {
+        self.form.at(Draft::cluster_path(0))
+    }
+
+    /// Whether `path` is edited here. If so, this opens its tab.
+    pub fn open_tab_of(self, path: &Path) -> bool {
+        let agent = Agent::ALL.into_iter().find(|agent| path.is_within(&Draft::cluster_path(0).key(agent.key())));
+        agent.map(|agent| self.open.set(agent)).is_some()
+    }
+
+    /// The open agent's pod as YAML. Profiles count once the whole file is valid.
+    pub fn effective(self, inventory: Option<&Inventory>) -> String {
+        let agent = self.open.get();
+        let own: Customization = match inventory.and_then(|inventory| inventory.clusters().first()) {
+            Some(cluster) => cluster.agent(agent).cloned().unwrap_or_default(),
+            None => {
+                let path = Draft::cluster_path(0).key(agent.key());
+                self.form.document.with(|draft| tree::read(draft.get(&path), &path, &mut Problems::default()))
+            }
+        };
+        let placement =
+            self.settings.with(|settings| effective::placement(agent, Some(&own), &self.version.get(), settings));
+        let note = if agent == Agent::Cluster { effective::CONTROL_PLANE_NOTE } else { "" };
+        yaml::comment(&format!("{}: Rancher's defaults, with your settings on top.\n{note}", agent.title()))
+            + &yaml::to_string(&placement)
+    }
+}
+
+#[component]
+pub fn AgentEditor(agents: Agents) -> impl IntoView {
+    let cluster = agents.cluster();
+    let offered = Memo::new(move |_| {
+        let is_offered = |agent: &Agent| {
+            agents.version.with(|version| agent.is_customizable(version))
+                || cluster.with(|own| !own.field(agent.key()).entries().is_empty())
+        };
+        Agent::ALL.into_iter().filter(is_offered).collect::<Vec<_>>()
+    });
+    let open = Memo::new(move |_| {
+        Some(agents.open.get()).filter(|open| offered.get().contains(open)).unwrap_or(Agent::Cluster)
+    });
+    let chosen = Signal::derive(move || open.get().key().to_owned());
+    let choose = Callback::new(move |key| {
+        agents.open.set(Agent::ALL.into_iter().find(|agent| agent.key() == key).unwrap_or(Agent::Cluster))
+    });
+    let tabs = move || {
+        let choices = offered.get().into_iter().map(|agent| (agent.key(), agent.title())).collect();
+        view! { <Switch label="Agent" choices chosen choose /> }
+    };
+    let editor = move || {
+        let agent = open.get();
+        let at = cluster.key(agent.key());
+        view! { <FormOrYaml at label="Agent settings as YAML"><AgentForm agents agent at /></FormOrYaml> }
+    };
+    view! { <div class="editor"><div class="tabs">{tabs}</div>{editor}</div> }
+}
+
+#[component]
+fn AgentForm(agents: Agents, agent: Agent, at: Slot) -> impl IntoView {
+    let about = [
+        "Holds the tunnel to Rancher. If it cannot run, Rancher loses the cluster.",
+        "Deploys what Fleet assigns to this cluster.",
+        "Checks Rancher's own resources inside the cluster.",
+    ];
+    let scheduling = at.key("schedulingCustomization");
+    let lacking = move |capability: Capability| agents.version.with(|version| version.require(capability)).err();
+    let unavailable = Memo::new(move |_| agent.scheduling().and_then(lacking).filter(|_| !scheduling.is_set()));
+    let availability = move || match (agent, unavailable.get()) {
+        (Agent::Webhook, _) => view! { <resources::WebhookAvailability at /> }.into_any(),
+        (_, Some(why)) => banner("info", format!("This {why}.")),
+        (_, None) => view! { <resources::Scheduling at=scheduling agent /> }.into_any(),
+    };
+    view! {
+        <p class="muted">{about[agent as usize]}</p>
+        <Issues at />
+        <presets::Presets agents agent />
+        <Section title="Tolerations" lead="Added to Rancher's own, so that the agent may run on tainted nodes.">
+            <tolerations::Tolerations at=at.key("appendTolerations") />
+        </Section>
+        <Section title="Affinity" lead="An override replaces Rancher's whole default, so it starts as a copy of it.">
+            <affinity::Affinity agents agent at=at.key("overrideAffinity") />
+        </Section>
+        <Section title="Resources" lead="Rancher sets none. Memory use grows with the cluster, so set a limit with care.">
+            <resources::Resources at=at.key("overrideResourceRequirements") />
+        </Section>
+        <Fold title="Priority and disruption budget" open=scheduling.is_set() || at.key("podDisruptionBudget").is_set()>
+            {availability}
+        </Fold>
+    }
+}

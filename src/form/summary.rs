@@ -1,0 +1,76 @@
+//! A list of problems, each of which leads to its field.
+
+use drover_core::{
+    Problem, Problems, Severity,
+    model::Agent,
+    tree::{Path, Step},
+};
+use leptos::prelude::*;
+
+use crate::ui::prose;
+
+#[component]
+pub fn Summary(#[prop(into)] problems: Signal<Problems>, #[prop(into)] visit: Callback<Path>) -> impl IntoView {
+    let item = move |problem: Problem| {
+        let (title, path) = (title(&problem.path), problem.path);
+        view! {
+            <li class:warning=problem.severity == Severity::Warning>
+                <button type="button" class="link" on:click=move |_| visit.run(path.clone())>{title}</button>
+                <span>{prose(&sentence(&problem.message))}</span>
+            </li>
+        }
+    };
+    move || {
+        problems.with(|all| {
+            (!all.is_empty()).then(|| view! { <ul class="summary">{all.iter().cloned().map(item).collect_view()}</ul> })
+        })
+    }
+}
+
+/// A message of the core, which reads on from a path, as a sentence of its own.
+pub fn sentence(message: &str) -> String {
+    let first = message.split([' ', ':']).next().unwrap_or_default();
+    let mut text = message.to_owned();
+    if first.bytes().all(|c| c.is_ascii_lowercase()) {
+        text.get_mut(..1).map(str::make_ascii_uppercase);
+    }
+    text
+}
+
+/// A path in the form's own words.
+fn title(path: &Path) -> String {
+    const WORDS: [(&str, &str); 15] = [
+        ("url", "Address"),
+        ("cacerts", "CA certificate"),
+        ("caChecksum", "CA checksum"),
+        ("token", "Command or token"),
+        ("agentEnvVars", "Variables"),
+        ("appendTolerations", "Tolerations"),
+        ("overrideAffinity", "Affinity"),
+        ("overrideResourceRequirements", "Resources"),
+        ("kubernetesVersion", "Kubernetes release"),
+        ("podDisruptionBudget", "Disruption budget"),
+        ("priorityClass", "Priority"),
+        ("matchExpressions", "Condition"),
+        ("eks", "EKS"),
+        ("aks", "AKS"),
+        ("gke", "GKE"),
+    ];
+    const SILENT: [&str; 6] =
+        ["settings", "schedulingCustomization", "nodeAffinity", "preference", "podAffinityTerm", "nodeSelectorTerms"];
+    let own = path.relative_to(&drover_core::Draft::cluster_path(0)).unwrap_or_else(|| path.clone());
+    let mut title = String::new();
+    for step in own.steps() {
+        match step {
+            Step::Index(index) => title += &format!(" {}", index + 1),
+            Step::Key(key) if SILENT.contains(&key.as_str()) => {}
+            Step::Key(key) => {
+                let agents = Agent::ALL.map(|agent| (agent.key(), agent.title()));
+                let known = WORDS.iter().chain(&agents).find(|(known, _)| key == known).map(|(_, word)| *word);
+                let word = known.unwrap_or_else(|| key.trim_end_matches("DuringSchedulingIgnoredDuringExecution"));
+                title += &format!("{}{}", if title.is_empty() { "" } else { " › " }, sentence(word));
+            }
+        }
+    }
+    if title.is_empty() { "Cluster file".into() } else { title }
+}

@@ -1,0 +1,53 @@
+//! Where Drover runs. The host owns the address bar and the history.
+
+use leptos::prelude::*;
+use wasm_bindgen::prelude::*;
+
+use crate::page::Page;
+
+#[wasm_bindgen]
+extern "C" {
+    /// What the host passes to `mount`; `public/drover-app.d.ts` describes it.
+    pub type HostOptions;
+    #[wasm_bindgen(method, getter)]
+    fn home(this: &HostOptions) -> String;
+    #[wasm_bindgen(method, getter)]
+    pub fn route(this: &HostOptions) -> String;
+    #[wasm_bindgen(method)]
+    fn navigate(this: &HostOptions, route: &str);
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Home {
+    Static,
+    Serve,
+    Dashboard,
+    Extension,
+}
+
+#[derive(Clone, Copy)]
+pub struct Host {
+    pub home: Home,
+    pub page: RwSignal<Page>,
+    options: StoredValue<HostOptions, LocalStorage>,
+}
+
+impl Host {
+    pub fn new(options: HostOptions, page: RwSignal<Page>) -> Self {
+        let home = match options.home().as_str() {
+            "serve" => Home::Serve,
+            "dashboard" => Home::Dashboard,
+            "extension" => Home::Extension,
+            _ => Home::Static,
+        };
+        Self { home, page, options: StoredValue::new_local(options) }
+    }
+
+    pub fn get() -> Self {
+        expect_context()
+    }
+
+    pub fn go(self, page: &Page) {
+        self.options.try_with_value(|options| options.navigate(&page.route()));
+    }
+}

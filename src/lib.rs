@@ -1,0 +1,51 @@
+//! Drover's page. A host calls [`mount`]; the rules are in `drover-core`.
+
+mod agents;
+mod app;
+mod browser;
+mod form;
+mod host;
+mod page;
+mod ui;
+mod wizard;
+
+use std::any::Any;
+
+use leptos::prelude::*;
+use wasm_bindgen::prelude::*;
+
+use crate::{
+    host::{Host, HostOptions},
+    page::Page,
+};
+
+/// A running Drover.
+#[wasm_bindgen]
+pub struct Mounted {
+    page: ArcRwSignal<Page>,
+    /// Dropping this removes the elements and stops all work.
+    _view: Box<dyn Any>,
+}
+
+/// Starts Drover inside `element`.
+#[wasm_bindgen]
+pub fn mount(element: web_sys::HtmlElement, options: HostOptions) -> Mounted {
+    let page = ArcRwSignal::new(Page::parse(&options.route()));
+    let shown = page.clone();
+    let view = leptos::mount::mount_to(element, move || {
+        provide_context(Host::new(options, shown.into()));
+        app::App()
+    });
+    Mounted { page, _view: Box::new(view) }
+}
+
+#[wasm_bindgen]
+impl Mounted {
+    /// Shows the page at `route`.
+    pub fn show(&self, route: &str) {
+        self.page.set(Page::parse(route));
+    }
+
+    /// Removes Drover, and frees everything that it holds.
+    pub fn unmount(self) {}
+}

@@ -1,0 +1,103 @@
+//! The two ways to get a cluster's id and token.
+
+use drover_core::{ServerUrl, identity, model::Route, pasted};
+use leptos::prelude::*;
+
+use crate::{
+    browser,
+    form::{Input, TextField},
+    ui::{Cards, Notices, RevealButton, banner, button},
+    wizard::Wizard,
+};
+
+#[component]
+pub fn Identity(wizard: Wizard, route: Route) -> impl IntoView {
+    let notices = Notices::get();
+    let (token, id) = (wizard.secret("token"), wizard.cluster().key("id"));
+    let (url, checksum) = (wizard.rancher().key("url"), wizard.rancher().key("caChecksum"));
+    let typed = token.text();
+
+    let choose_token = move || {
+        let Some((for_id, for_token)) = browser::entropy().zip(browser::entropy()) else {
+            return notices.say("This browser gives no random numbers. Use `drover init` instead.");
+        };
+        if !id.is_set() {
+            id.set_text(&identity::new_id(route, &for_id));
+        }
+        token.set_text(&identity::new_token(&for_token));
+    };
+    // Each way keeps its own id and token, so looking at the other one loses nothing.
+    let set_aside = StoredValue::new((String::new(), String::new()));
+    let choose = move |way| {
+        let (other_id, other_token) = set_aside.get_value();
+        set_aside.set_value((id.peek().as_str().into(), typed.get_untracked()));
+        id.set_text(&other_id);
+        token.set_text(&other_token);
+        wizard.chooses_identity.set(way == "drover");
+        if way == "drover" && other_id.is_empty() {
+            choose_token();
+        }
+    };
+    // What a command says fills the fields that are empty, or that the last command filled. It is checked against the rest.
+    let paste = move |text: String| {
+        let before = pasted::registration(&typed.get_untracked()).ok();
+        token.set_text(&text);
+        let Ok(found) = pasted::registration(&text) else { return };
+        let tidy =
+            |server: Option<String>| server.map(|text| text.parse::<ServerUrl>().map_or(text, |url| url.to_string()));
+        let old = before.map(|old| [tidy(old.server), old.id, old.ca_checksum]).unwrap_or_default();
+        for ((field, new), old) in
+            [url, id, checksum].into_iter().zip([tidy(found.server), found.id, found.ca_checksum]).zip(old)
+        {
+            if let Some(new) = new.filter(|_| !field.is_set() || old.as_deref() == Some(field.peek().as_str())) {
+                field.set_text(&new);
+            }
+        }
+    };
+    let recognised = move || {
+        let found = pasted::registration(&typed.get())
+            .ok()
+            .filter(|_| wizard.secrets.problems.with(|found| found.is_empty()))?;
+        let cluster = found.id.map(|id| format!(" of cluster `{id}`")).unwrap_or_default();
+        Some(banner("success", format!("Found the token{cluster} on {}.", found.server?)))
+    };
+    let (label, hint) = match route {
+        Route::Custom => (
+            "Node command",
+            "In Rancher: Cluster Management, Create, Custom, then the Registration tab. The token is never stored.",
+        ),
+        _ => (
+            "Import command",
+            "In Rancher: Cluster Management, Import Existing, Generic, Create. The token is never stored.",
+        ),
+    };
+    let chosen = Signal::derive(move || if wizard.chooses_identity.get() { "drover" } else { "rancher" }.to_owned());
+    let is_lost = Memo::new(move |_| typed.with(String::is_empty));
+    let way = move || {
+        match wizard.chooses_identity.get() {
+        false => view! {
+            <TextField at=token label hint input=Input::SecretLines write=paste placeholder="Paste the command, its URL, or only the token" />
+            <div aria-live="polite">{recognised}</div>
+        }
+        .into_any(),
+        true => view! {
+            {banner("info", "This needs kubectl access to Rancher's own cluster, `local`, where you apply one of the two files.")}
+            <TextField at=token label="Token" input=Input::Password hint="Never stored. After a reload, paste it from the secrets file, or choose a new one and apply both files again." />
+            {move || is_lost.get().then(|| view! { <div>{button("", "Choose a new token", choose_token)}</div> })}
+        }
+        .into_any(),
+    }
+    };
+    let ways = vec![
+        ("rancher", "Paste what Rancher showed", "You created the cluster in Rancher"),
+        ("drover", "Let Drover choose both", "Rancher has not heard of it yet"),
+    ];
+    view! {
+        <Cards legend="Where do the id and token come from?" choices=ways chosen choose />
+        {way}
+        <div class="inline">
+            <div class="narrow"><TextField at=id label="Cluster id" /></div>
+            <RevealButton />
+        </div>
+    }
+}

@@ -1,0 +1,104 @@
+//! The second step: the cluster, and the Rancher that it joins.
+
+mod cloud;
+mod identity;
+mod rancher;
+
+use drover_core::{
+    Capability,
+    model::Route,
+    tree::{Node, Path},
+};
+use leptos::prelude::*;
+
+use super::Wizard;
+use crate::{
+    agents::{Proxy, Variables},
+    form::{FormOrYaml, Input, Issues, LabelsField, TextField, Toggle},
+    ui::{Fold, Section, Title, banner},
+};
+
+#[component]
+pub fn DetailsStep(wizard: Wizard) -> impl IntoView {
+    let title = move || {
+        match wizard.route.get() {
+            Route::Import | Route::Existing => "Import a cluster",
+            Route::Register => "Register a cloud cluster",
+            Route::Capi => "Import a Cluster API cluster",
+            Route::Custom => "Create a custom cluster",
+        }
+        .to_owned()
+    };
+    view! {
+        <div class="editor">
+            <div class="tabs"><Title text=Signal::derive(title) /></div>
+            <FormOrYaml at=wizard.form.at(Path::root()) label="The cluster file as YAML">
+                {move || {
+                    wizard.index.track();
+                    view! { <Details wizard route=wizard.route.get() is_connected=wizard.is_connected() /> }
+                }}
+            </FormOrYaml>
+        </div>
+    }
+}
+
+#[component]
+fn Details(wizard: Wizard, route: Route, is_connected: bool) -> impl IntoView {
+    let cluster = wizard.cluster();
+    let needs_token = !is_connected && matches!(route, Route::Import | Route::Custom);
+    let (variables, registry) = (cluster.key("agentEnvVars"), cluster.key("registry"));
+    let name_hint =
+        if route == Route::Capi { "The name of the Cluster API cluster." } else { "What Rancher calls the cluster." };
+    let extras = ["description", "labels", "fleetWorkspaceName"].iter().any(|key| cluster.key(key).is_set());
+    view! {
+        {needs_token.then(|| view! { <identity::Identity wizard route /> })}
+        <Section title="Cluster">
+            <div class="row">
+                <TextField at=cluster.key("name") label="Name" placeholder="shop-eu" hint=name_hint />
+                {(route == Route::Capi).then(|| view! { <TextField at=cluster.key("namespace") label="Namespace" placeholder="default" /> })}
+                {(route == Route::Custom).then(|| view! {
+                    <TextField at=cluster.key("kubernetesVersion") label="Kubernetes release" placeholder="v1.33.5+rke2r1"
+                        hint="An RKE2 or K3s release that your Rancher offers." />
+                })}
+            </div>
+            <Issues at=cluster.key("route") />
+            {(route == Route::Import).then(|| view! { <Upgrades wizard /> })}
+        </Section>
+        {(route == Route::Register).then(|| view! { <cloud::CloudCluster wizard /> })}
+        {(!is_connected).then(|| view! { <rancher::Rancher wizard /> })}
+        <div>
+            <Fold title="Proxy and variables" open=variables.is_set()>
+                <Proxy variables login=wizard.secret("proxy") />
+                <Variables at=variables />
+            </Fold>
+            <Fold title="Private registry" open=registry.is_set()>
+                <TextField at=registry.key("url") label="Registry for this cluster" placeholder="mirror.example.com/docker.io"
+                    hint="In place of Rancher's default registry. An import needs Rancher 2.11, and a login needs 2.15." />
+                <div class="row">
+                    <TextField at=wizard.secret("registry").key("username") label="Registry user name" input=Input::Text />
+                    <TextField at=wizard.secret("registry").key("password") label="Registry password" input=Input::Password />
+                </div>
+                <Issues at=wizard.secret("registry") />
+            </Fold>
+            <Fold title="Description, labels and workspace" open=extras>
+                <TextField at=cluster.key("description") label="Description" input=Input::Text />
+                <LabelsField at=cluster.key("labels") />
+                <TextField at=cluster.key("fleetWorkspaceName") label="Fleet workspace" placeholder="fleet-default" />
+            </Fold>
+            {(!is_connected).then(|| view! { <rancher::MoreSettings wizard needs_token /> })}
+        </div>
+    }
+}
+
+#[component]
+fn Upgrades(wizard: Wizard) -> impl IntoView {
+    let has_switch =
+        Memo::new(move |_| wizard.agents.version.with(|version| version.has(Capability::VersionManagement)));
+    let no_switch = "Rancher 2.10 has no such switch. It upgrades an imported RKE2 or K3s cluster only when someone raises its version there.";
+    view! {
+        <Toggle at=wizard.cluster().key("versionManagement") label="Let Rancher upgrade it, if it is RKE2 or K3s" fresh=|()| Node::plain("true")>
+            <p class="hint">"Rancher installs its upgrade controller on the cluster."</p>
+            {move || (!has_switch.get()).then(|| banner("info", no_switch))}
+        </Toggle>
+    }
+}

@@ -1,0 +1,223 @@
+//! What the wizard knows. It stores only what the user gave, and derives the rest.
+
+use std::collections::HashMap;
+
+use drover_core::{
+    ClusterSecrets, Draft, Inventory, Problems, Secrets, Server, Version,
+    advice::{Advice, Answers},
+    model::{Agent, Cloud, Route, Settings},
+    render::{self, Format, Output},
+    tree::{self, Node, Path},
+};
+use leptos::prelude::*;
+
+use crate::{
+    agents::Agents,
+    form::{Form, Slot},
+    host::Host,
+    page::{Page, Step},
+};
+
+#[derive(Clone, Copy)]
+pub struct Wizard {
+    pub answers: RwSignal<Answers>,
+    /// The whole cluster file. The form holds the newer copy of the cluster at `index`, and of all but the clusters.
+    file: RwSignal<Draft>,
+    pub index: RwSignal<usize>,
+    pub form: Form,
+    /// The open cluster's entry in the secrets file. It is never stored.
+    pub secrets: Form,
+    other_secrets: StoredValue<HashMap<usize, Draft>>,
+    /// Whether Drover chooses the id and token, instead of Rancher.
+    pub chooses_identity: RwSignal<bool>,
+    /// The Rancher that the page is connected to, whose facts replace the file's.
+    pub server: RwSignal<Option<Server>>,
+    pub agents: Agents,
+    pub inventory: Memo<Result<Inventory, Problems>>,
+    pub route: Memo<Route>,
+    host: Host,
+}
+
+impl Wizard {
+    pub fn new() -> Self {
+        let (document, server) = (RwSignal::new(Draft::default()), RwSignal::new(None::<Server>));
+        let inventory = Memo::new(move |_| match &*server.read() {
+            Some(server) => document.read().validate_for(server),
+            None => document.read().validate(),
+        });
+        let problems = Memo::new(move |_| {
+            inventory.with(|found| found.as_ref().map_or_else(Problems::clone, |valid| valid.warnings().clone()))
+        });
+        let form = Form::new(document, problems.into());
+        let typed_secrets = RwSignal::new(Draft::from(Node::Null));
+        let secret_problems = Memo::new(move |_| read_secrets(typed_secrets, inventory).err().unwrap_or_default());
+
+        let rancher = form.at(Path::of(&["rancher"]));
+        let version = Memo::new(move |_| {
+            let known = server.with(|server| server.as_ref().map(|server| server.version.clone()));
+            known
+                .or_else(|| rancher.with(|node| node.field("version").as_str().parse().ok()))
+                .unwrap_or_else(Version::newest)
+        });
+        let settings = Memo::new(move |_| {
+            let typed = || {
+                rancher.with(|node| {
+                    tree::read::<Settings>(node.field("settings"), &Path::root(), &mut Problems::default())
+                })
+            };
+            server.with(|server| server.as_ref().map_or_else(typed, |server| server.settings.clone()))
+        });
+        let route = form.at(Draft::cluster_path(0).key("route")).text();
+        Self {
+            answers: RwSignal::default(),
+            file: RwSignal::default(),
+            index: RwSignal::default(),
+            form,
+            secrets: Form::new(typed_secrets, secret_problems.into()),
+            other_secrets: StoredValue::default(),
+            chooses_identity: RwSignal::default(),
+            server,
+            agents: Agents {
+                form,
+                version: version.into(),
+                settings: settings.into(),
+                open: RwSignal::new(Agent::Cluster),
+            },
+            inventory,
+            route: Memo::new(move |_| {
+                Route::ALL.into_iter().find(|known| route.get().eq_ignore_ascii_case(known.key())).unwrap_or_default()
+            }),
+            host: Host::get(),
+        }
+    }
+
+    pub fn cluster(self) -> Slot {
+        self.agents.cluster()
+    }
+
+    pub fn rancher(self) -> Slot {
+        self.form.at(Path::of(&["rancher"]))
+    }
+
+    pub fn secret(self, key: &str) -> Slot {
+        self.secrets.at(Path::of(&[key]))
+    }
+
+    pub fn is_connected(self) -> bool {
+        self.server.with(Option::is_some)
+    }
+
+    /// The whole cluster file, with the latest edits.
+    pub fn whole(self) -> Draft {
+        self.file.read().with(self.index.get(), &self.form.document.read())
+    }
+
+    /// The names of the file's clusters, as they were when it was last opened or switched.
+    pub fn names(self) -> Vec<String> {
+        let name = |cluster: &Node| cluster.field("name").as_str().to_owned();
+        self.file.read().get(&Path::of(&["clusters"])).items().iter().map(name).collect()
+    }
+
+    /// Replaces the file, and opens its cluster at `index`.
+    pub fn load(self, file: Draft, index: usize) {
+        self.other_secrets.set_value(HashMap::new());
+        self.show(file, index);
+    }
+
+    /// Opens another cluster of the same file. An index past the end adds one.
+    pub fn switch_to(self, index: usize) {
+        let secrets = self.secrets.document.get_untracked();
+        self.other_secrets.update_value(|others| _ = others.insert(self.index.get_untracked(), secrets));
+        self.show(untrack(|| self.whole()), index);
+    }
+
+    fn show(self, mut file: Draft, index: usize) {
+        let index = index.min(file.get(&Path::of(&["clusters"])).items().len());
+        let path = Draft::cluster_path(index);
+        if *file.get(&path) == Node::Null {
+            file.set(&path, Draft::default().get(&Draft::cluster_path(0)).clone());
+        }
+        self.form.load(file.only(index));
+        let secrets = self.other_secrets.with_value(|others| others.get(&index).cloned());
+        self.secrets.load(secrets.unwrap_or_else(|| Node::Null.into()));
+        self.file.set(file);
+        self.index.set(index);
+    }
+
+    /// Puts the cluster on the advised route. Fields of other routes are set aside until their route is chosen again.
+    pub fn follow(self, advice: &Advice) {
+        let (Some(route), cluster) = (advice.route, Draft::cluster_path(0)) else { return };
+        self.form.document.update(|draft| draft.set(&cluster.key("route"), Node::text(route.key())));
+        for key in Route::OWN_FIELDS {
+            match route.takes(key) {
+                true if Cloud::ALL.iter().any(|cloud| cloud.key() == key) => {}
+                true => self.form.unshelve(&cluster.key(key), Node::Null),
+                false => self.form.shelve(&cluster.key(key)),
+            }
+        }
+        if route == Route::Register {
+            self.choose_cloud(advice.cloud.or_else(|| untrack(|| self.cloud())).unwrap_or(Cloud::Eks));
+        }
+    }
+
+    pub fn cloud(self) -> Option<Cloud> {
+        let is_named =
+            |cloud: &Cloud| *self.form.document.read().get(&Draft::cluster_path(0).key(cloud.key())) != Node::Null;
+        Cloud::ALL.into_iter().find(is_named)
+    }
+
+    pub fn choose_cloud(self, chosen: Cloud) {
+        let path = |cloud: Cloud| Draft::cluster_path(0).key(cloud.key());
+        Cloud::ALL.into_iter().filter(|cloud| *cloud != chosen).for_each(|cloud| self.form.shelve(&path(cloud)));
+        self.form.unshelve(&path(chosen), Node::Map(Vec::new()));
+    }
+
+    /// The valid cluster file and secrets, or all that stands in their way.
+    pub fn checked(self) -> Result<(Inventory, Secrets), Problems> {
+        let mut problems = Problems::default();
+        for path in self.form.unreadable.read().keys() {
+            problems.error(path.clone(), "the YAML typed here cannot be read yet");
+        }
+        let inventory = self.inventory.get().map_err(|found| problems.extend(found));
+        let own = read_secrets(self.secrets.document, self.inventory).map_err(|found| problems.extend(found));
+        let (Ok(inventory), Ok(own), false) = (inventory, own, problems.has_errors()) else { return Err(problems) };
+        let mut secrets = Secrets::default();
+        let Some(cluster) = inventory.clusters().first() else {
+            return Err(Problems::one(Path::root(), "has no cluster"));
+        };
+        secrets.insert(cluster.name.clone(), own);
+        Ok((inventory, secrets))
+    }
+
+    pub fn render(self, format: Format) -> Result<Output, Problems> {
+        let needs_token = format == Format::Agent && matches!(self.route.get(), Route::Import | Route::Custom);
+        let mut missing = Problems::default();
+        if needs_token && *self.secrets.document.read().get(&Path::of(&["token"])) == Node::Null {
+            missing.error(Path::of(&["token"]), "required: paste what Rancher showed, or let Drover choose");
+        }
+        match self.checked() {
+            Ok((inventory, secrets)) if missing.is_empty() => {
+                render::render(&inventory, &inventory.clusters()[0], &secrets, format)
+            }
+            checked => Err(missing.into_iter().chain(checked.err().unwrap_or_default()).collect()),
+        }
+    }
+
+    /// Goes to the field at `path`, in the cluster file or among the secrets.
+    pub fn visit(self, path: Path) {
+        let is_secret = ["token", "registry", "proxy"].iter().any(|key| path.is_within(&Path::of(&[key])));
+        self.host.go(&Page::Add(if self.agents.open_tab_of(&path) { Step::Agents } else { Step::Details }));
+        let form = if is_secret { self.secrets } else { self.form };
+        form.is_strict.set(true);
+        form.focus.set(Some(path));
+    }
+}
+
+fn read_secrets(
+    typed: RwSignal<Draft>,
+    inventory: Memo<Result<Inventory, Problems>>,
+) -> Result<ClusterSecrets, Problems> {
+    let inventory = inventory.read();
+    let context = inventory.as_ref().ok().and_then(|valid| Some((valid.clusters().first()?, valid.server())));
+    ClusterSecrets::read(typed.read().get(&Path::root()), context)
+}

@@ -1,0 +1,101 @@
+//! Opening and saving the cluster file, and choosing among its clusters.
+
+use drover_core::{
+    Draft, Position,
+    advice::Answers,
+    tree::{Node, Path},
+};
+use leptos::{prelude::*, task::spawn_local};
+
+use super::Wizard;
+use crate::{
+    browser,
+    host::Host,
+    page::{Page, Step},
+    ui::{Notices, button},
+};
+
+#[component]
+pub fn Toolbar(wizard: Wizard) -> impl IntoView {
+    let (host, notices) = (Host::get(), Notices::get());
+    let replace = move |file: Draft, step: Step, message: String| {
+        let before =
+            untrack(|| (wizard.whole(), wizard.index.get(), wizard.answers.get(), wizard.secrets.document.get()));
+        wizard.load(file, 0);
+        wizard.answers.set(Answers::default());
+        host.go(&Page::Add(step));
+        notices.offer_undo(message, move || {
+            let (file, index, answers, secrets) = before.clone();
+            wizard.load(file, index);
+            wizard.answers.set(answers);
+            wizard.secrets.document.set(secrets);
+        });
+    };
+    let open = move |event| {
+        spawn_local(async move {
+            let Some((name, text)) = browser::picked_file(event_target(&event)).await else { return };
+            let has_comments =
+                text.as_ref().is_ok_and(|text| text.lines().any(|line| line.starts_with('#') || line.contains(" # ")));
+            let caveat = if has_comments { " Saving writes a copy without its comments." } else { "" };
+            match text.and_then(|text| cluster_file(&text)) {
+                Ok(file) => replace(file, Step::Details, format!("Opened {name}.{caveat}")),
+                Err(why) => notices.say(format!("Cannot open {name}: {why}")),
+            }
+        });
+    };
+    view! {
+        <div class="actions">
+            <ClusterPicker wizard />
+            <label class="button quiet">"Open file"<input class="hidden-control" type="file" accept=".yaml,.yml,.json,.txt" on:change=open /></label>
+            {button("quiet", "Save file", move || save(wizard, notices))}
+            {button("quiet", "Start over", move || replace(Draft::default(), Step::Route, "Cleared the draft.".into()))}
+        </div>
+    }
+}
+
+#[component]
+fn ClusterPicker(wizard: Wizard) -> impl IntoView {
+    let typed = wizard.cluster().key("name").text();
+    let names = Memo::new(move |_| wizard.names());
+    let options = move || {
+        let open = wizard.index.get();
+        let option = |(index, name): (usize, String)| {
+            let name = if index == open { typed.into() } else { Signal::stored(name) };
+            let title =
+                move || Some(name.get()).filter(|name| !name.is_empty()).unwrap_or_else(|| "Unnamed cluster".into());
+            view! { <option value=index prop:selected=index == open>{title}</option> }
+        };
+        names.get().into_iter().enumerate().map(option).collect_view()
+    };
+    let switch = move |event| wizard.switch_to(event_target_value(&event).parse().unwrap_or(usize::MAX));
+    let is_useful = Memo::new(move |_| !typed.with(String::is_empty) || names.with(Vec::len) > 1);
+    move || {
+        is_useful.get().then(|| view! { <select class="compact" aria-label="Cluster" on:change=switch>{options}<option value="new">"Add another…"</option></select> })
+    }
+}
+
+fn cluster_file(text: &str) -> Result<Draft, String> {
+    let explain = |problems: drover_core::Problems| {
+        let place = problems[0].position.map(|Position { line, column }| format!("line {line}, column {column}: "));
+        format!("{}{problems}", place.unwrap_or_default())
+    };
+    let file = Draft::parse(text).map_err(explain)?;
+    file.check_outline().map_err(explain)?;
+    match file.get(&Path::of(&["clusters"])) {
+        Node::List(_) | Node::Null => Ok(file),
+        _ => Err("its `clusters` is not a list".into()),
+    }
+}
+
+fn save(wizard: Wizard, notices: Notices) {
+    let file = untrack(|| wizard.whole());
+    browser::download("clusters.yaml", file.to_yaml().as_bytes());
+    let checked = match wizard.server.get_untracked() {
+        Some(server) => file.validate_for(&server),
+        None => file.validate(),
+    };
+    let left_out = if file == file.without_secrets() { "" } else { " A secret that was typed into it is left out." };
+    let unfinished =
+        checked.err().and_then(|problems| Some(format!(" It is not valid yet: {}", problems.errors().next()?)));
+    notices.say(format!("Saved clusters.yaml.{left_out}{}", unfinished.unwrap_or_default()));
+}
