@@ -133,7 +133,7 @@ fn result(args: &Args, id: &Node, output: Output) -> Result<()> {
     }
 }
 
-fn entropy() -> Result<identity::Entropy> {
+pub fn entropy() -> Result<identity::Entropy> {
     let mut bytes = identity::Entropy::default();
     getrandom::fill(&mut bytes)?;
     Ok(bytes)

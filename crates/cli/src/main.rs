@@ -1,16 +1,26 @@
 //! The `drover` command. It reads arguments and files and prints results; the rules are in `drover-core`.
 
 mod advise;
+mod apply;
+mod confirm;
+mod connect;
+mod connection;
+mod downstream;
 mod files;
 mod init;
 mod input;
+mod list;
+mod plan;
 mod render;
 mod report;
+mod save;
+mod serve;
 mod validate;
 
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
+use connection::block_on;
 use report::Output;
 
 /// Bring Kubernetes clusters into Rancher and keep their agents healthy.
@@ -30,6 +40,13 @@ enum Command {
     Init(init::Args),
     Validate(validate::Args),
     Render(render::Args),
+    List(list::Args),
+    Export(list::ExportArgs),
+    Plan(plan::Args),
+    Apply(apply::Args),
+    Undo(apply::UndoArgs),
+    Connect(connect::Args),
+    Serve(serve::Args),
     /// Print the JSON Schema of the cluster file, for editors
     Schema,
     /// Print a shell's completion script
@@ -47,6 +64,13 @@ fn main() -> ExitCode {
         Command::Init(args) => init::run(args, output),
         Command::Validate(args) => validate::run(&args, output),
         Command::Render(args) => render::run(&args, output),
+        Command::List(args) => block_on(list::run(&args, output)),
+        Command::Export(args) => block_on(list::export(&args, output)),
+        Command::Plan(args) => block_on(plan::run(&args, output)),
+        Command::Apply(args) => block_on(apply::run(&args, output)),
+        Command::Undo(args) => block_on(apply::undo(&args, output)),
+        Command::Connect(args) => block_on(connect::run(&args, output)),
+        Command::Serve(args) => block_on(serve::run(&args, output)),
         Command::Schema => report::json(&drover_core::model::schema()),
         Command::Completions { shell } => {
             let mut script = Vec::new();

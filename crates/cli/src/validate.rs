@@ -23,5 +23,5 @@ pub fn run(args: &Args, output: Output) -> Result<()> {
         return report::json(&json!({"valid": true, "clusters": clusters, "problems": warnings.to_json()}));
     }
     warnings.warn();
-    report::data(format!("valid: {clusters} {}\n", if clusters == 1 { "cluster" } else { "clusters" }))
+    report::data(format!("valid: {}\n", report::count(clusters, "cluster")))
 }

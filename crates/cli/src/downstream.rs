@@ -1,0 +1,112 @@
+//! A cluster's own API, through a kubeconfig context that the user named.
+
+use std::{path::Path, time::Duration};
+
+use anyhow::{Context, Result, anyhow};
+use drover_core::{plan::json::Json, redact, render::AGENT_NAMESPACE};
+use kube::{
+    Api, Client, Config,
+    api::{ApiResource, DynamicObject, GroupVersionKind, ListParams, PostParams},
+    config::{KubeConfigOptions, Kubeconfig, KubeconfigError},
+    discovery::{self, Scope},
+};
+use serde_json::{Value, json};
+
+const TIMEOUT: Duration = Duration::from_secs(30);
+
+pub struct Downstream {
+    client: Client,
+    /// The API server's address.
+    pub server: String,
+}
+
+impl Downstream {
+    /// Prepares to call `context`, with whatever credential plugin it has.
+    pub async fn open(kubeconfig: Option<&Path>, context: &str) -> Result<Self> {
+        let file = kubeconfig.map_or_else(Kubeconfig::read, Kubeconfig::read_from).map_err(|error| match error {
+            // A parser's message quotes the lines around the fault, which may hold a credential.
+            KubeconfigError::ReadConfig(why, path) => anyhow!("cannot read {}: {why}", path.display()),
+            _ => anyhow!("cannot read the kubeconfig; `kubectl config view` tells why"),
+        })?;
+        let options = KubeConfigOptions { context: Some(context.into()), ..KubeConfigOptions::default() };
+        let unusable = || format!("cannot use the context `{context}`; `kubectl config get-contexts` lists them");
+        let mut config = Config::from_custom_kubeconfig(file, &options).await.with_context(unusable)?;
+        (config.connect_timeout, config.read_timeout) = (Some(TIMEOUT), Some(TIMEOUT));
+        let server = redact::redact(&config.cluster_url.to_string());
+        Ok(Self { client: Client::try_from(config).map_err(explain)?, server })
+    }
+
+    /// The Deployments in the agent's namespace.
+    pub async fn deployments(&self) -> Result<Vec<Value>> {
+        let list = self.in_agent_namespace("apps", "Deployment").list(&ListParams::default()).await;
+        let list = list.map_err(explain).with_context(|| format!("cannot look at {}", self.server))?;
+        Ok(list.iter().map(|deployment| json!(deployment)).collect())
+    }
+
+    /// A Secret in the agent's namespace, or `Null`.
+    pub async fn secret(&self, name: &str) -> Result<Value> {
+        let secret = self.in_agent_namespace("", "Secret").get_opt(name).await;
+        Ok(json!(secret.map_err(explain).context("cannot read the agent's credentials")?))
+    }
+
+    /// Those of `objects` that the cluster lacks.
+    pub async fn missing<'a>(&self, objects: &'a [Value]) -> Result<Vec<&'a Value>> {
+        let mut missing = Vec::new();
+        for object in objects {
+            let found = async { self.api(object).await?.get_metadata_opt(object.text("metadata.name")).await };
+            if found.await.map_err(explain).with_context(|| format!("cannot look for {}", title(object)))?.is_none() {
+                missing.push(object);
+            }
+        }
+        Ok(missing)
+    }
+
+    /// Creates an object as `kubectl create --save-config` does, so that Rancher's later `kubectl apply` can remove
+    /// what it no longer wants. One that exists is left alone.
+    pub async fn create(&self, object: &Value) -> Result<()> {
+        let mut saved = object.clone();
+        saved["metadata"]["annotations"]["kubectl.kubernetes.io/last-applied-configuration"] =
+            object.to_string().into();
+        let saved: DynamicObject = serde_json::from_value(saved)?;
+        let options = PostParams { field_manager: Some("drover".into()), ..PostParams::default() };
+        match async { self.api(object).await?.create(&options, &saved).await }.await {
+            Err(kube::Error::Api(status)) if status.is_already_exists() => Ok(()),
+            other => other.map(drop).map_err(explain).with_context(|| format!("cannot create {}", title(object))),
+        }
+    }
+
+    /// Rancher's manifest gives a namespace even to objects that have none, so the cluster must say which do.
+    async fn api(&self, object: &Value) -> kube::Result<Api<DynamicObject>> {
+        let (group, version) = object.text("apiVersion").rsplit_once('/').unwrap_or(("", object.text("apiVersion")));
+        let kind = GroupVersionKind::gvk(group, version, object.text("kind"));
+        let (resource, abilities) = discovery::pinned_kind(&self.client, &kind).await?;
+        Ok(match abilities.scope {
+            Scope::Cluster => Api::all_with(self.client.clone(), &resource),
+            Scope::Namespaced => {
+                Api::namespaced_with(self.client.clone(), object.text("metadata.namespace"), &resource)
+            }
+        })
+    }
+
+    fn in_agent_namespace(&self, group: &str, kind: &str) -> Api<DynamicObject> {
+        let resource = ApiResource::from_gvk(&GroupVersionKind::gvk(group, "v1", kind));
+        Api::namespaced_with(self.client.clone(), AGENT_NAMESPACE, &resource)
+    }
+}
+
+/// An object's kind and name.
+pub fn title(object: &Value) -> String {
+    format!("{} {}", object.text("kind"), object.text("metadata.name"))
+}
+
+fn explain(error: kube::Error) -> anyhow::Error {
+    let causes = || std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
+    match &error {
+        kube::Error::Api(status) => anyhow!(redact::message(&status.message)),
+        // The library's message holds the plugin's output and its environment.
+        _ if causes().any(|cause| cause.is::<kube::client::AuthError>()) => {
+            anyhow!("the context's login or its credential plugin failed; `kubectl version` with it tells why")
+        }
+        _ => anyhow!(causes().last().map(|cause| redact::message(&cause.to_string())).unwrap_or_default()),
+    }
+}

@@ -1,0 +1,130 @@
+//! `drover list` and `drover export`.
+
+use anyhow::Result;
+use drover_core::{
+    Selector,
+    plan::{self, Field, Observed, Summary, applied::AgentState},
+    redact,
+};
+use drover_rancher::{Depth, Rancher};
+use serde_json::{Value, json};
+
+use crate::{
+    connection,
+    report::{self, Output},
+};
+
+/// List the clusters, and whether their agents have the saved settings
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  drover list --selector env=prod")]
+pub struct Args {
+    #[command(flatten)]
+    choice: Choice,
+}
+
+/// Print existing clusters as a cluster file, without passwords
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  drover export > clusters.yaml")]
+pub struct ExportArgs {
+    #[command(flatten)]
+    choice: Choice,
+}
+
+#[derive(clap::Args)]
+struct Choice {
+    /// Only this cluster, by its name or id; may be repeated
+    #[arg(long, value_name = "NAME")]
+    cluster: Vec<String>,
+    /// Only the clusters whose labels match, such as 'env=prod,tier in (edge,store)'
+    #[arg(long, short = 'l')]
+    selector: Option<Selector>,
+    #[command(flatten)]
+    connection: connection::Args,
+}
+
+pub async fn run(args: &Args, output: Output) -> Result<()> {
+    let (rancher, clusters) = args.choice.read(Depth::State).await?;
+    let mut rows: Vec<Summary> = clusters.iter().map(|cluster| Summary::of(rancher.server(), cluster)).collect();
+    rows.sort_by(|a, b| (&a.name, &a.id).cmp(&(&b.name, &b.id)));
+    match output {
+        Output::Json => report::json(&json!({"clusters": rows.iter().map(to_json).collect::<Value>()})),
+        Output::Text => report::data(table(&rows)),
+    }
+}
+
+pub async fn export(args: &ExportArgs, output: Output) -> Result<()> {
+    let (rancher, clusters) = args.choice.read(Depth::Settings).await?;
+    let export = plan::export(rancher.server(), &clusters);
+    export.omissions.iter().for_each(|omission| report::say(format_args!("warning: {omission}")));
+    match output {
+        Output::Json => report::json(&json!(export.draft.get(&drover_core::tree::Path::root()))),
+        Output::Text => report::data(export.draft.to_yaml()),
+    }
+}
+
+pub fn agents_json(agents: &[AgentState]) -> Value {
+    agents
+        .iter()
+        .map(|state| (state.agent.key(), json!({"progress": state.progress, "detail": state.detail})))
+        .collect()
+}
+
+impl Choice {
+    async fn read(&self, depth: Depth) -> Result<(Rancher, Vec<Observed>)> {
+        let rancher = self.connection.open().await?;
+        let mut clusters = rancher.clusters(depth).await?;
+        let named = self.cluster.iter().map(|name| Ok(plan::find(&clusters, name)?.id().to_owned()));
+        let named: Vec<String> = named.collect::<Result<_, String>>().map_err(anyhow::Error::msg)?;
+        clusters.retain(|cluster| {
+            (named.is_empty() || named.iter().any(|id| id == cluster.id()))
+                && self.selector.as_ref().is_none_or(|selector| selector.matches(&cluster.labels()))
+        });
+        Ok((rancher, clusters))
+    }
+}
+
+fn to_json(row: &Summary) -> Value {
+    json!({
+        "name": row.name,
+        "id": row.id,
+        "kind": row.kind,
+        "state": row.state,
+        "message": row.message,
+        "connected": row.is_connected,
+        "provider": row.provider,
+        "kubernetesVersion": row.kubernetes_version,
+        "agentVersion": row.agent_version,
+        "labels": row.labels,
+        "settings": row.settings,
+        "progress": row.progress(),
+        "agents": agents_json(&row.agents),
+    })
+}
+
+fn table(rows: &[Summary]) -> String {
+    let cells = |row: &Summary| {
+        let mut settings: Vec<&str> = row.settings.iter().map(Field::section).collect();
+        settings.dedup();
+        let (kind, progress) = (row.kind.title(), row.progress().title());
+        [
+            &row.name,
+            &row.id,
+            kind,
+            &row.state,
+            &row.kubernetes_version,
+            &row.agent_version,
+            progress,
+            &settings.join(","),
+        ]
+        .map(|cell: &str| if cell.is_empty() { "-".into() } else { redact::message(cell) })
+    };
+    let heading = ["NAME", "ID", "KIND", "STATE", "KUBERNETES", "AGENT", "PROGRESS", "SETTINGS"].map(String::from);
+    let lines: Vec<[String; 8]> = [heading].into_iter().chain(rows.iter().map(cells)).collect();
+    let widths: [usize; 8] =
+        std::array::from_fn(|at| lines.iter().map(|line| line[at].chars().count()).max().unwrap_or(0));
+    let line = |line: &[String; 8]| {
+        let padded: String = line.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  ")).collect();
+        format!("{}\n", padded.trim_end())
+    };
+    lines.iter().map(line).collect()
+}
