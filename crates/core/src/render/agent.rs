@@ -1,31 +1,17 @@
-//! The objects that Rancher's import URL serves, built from Kubernetes' own types.
+//! The objects that Rancher's import URL serves.
 
-use std::collections::BTreeMap;
-
-use k8s_openapi::{
-    ByteString,
-    api::{
-        apps::v1::{Deployment, DeploymentSpec, DeploymentStrategy, RollingUpdateDeployment},
-        core::v1::{
-            Container, LocalObjectReference, Namespace, PodSpec, PodTemplateSpec, Secret, SecretVolumeSource, Service,
-            ServiceAccount, ServicePort, ServiceSpec, Volume, VolumeMount,
-        },
-        policy::v1::{PodDisruptionBudget, PodDisruptionBudgetSpec},
-    },
-    apimachinery::pkg::{
-        apis::meta::v1::{LabelSelector, ObjectMeta},
-        util::intstr::IntOrString,
-    },
-};
 use md5::Md5;
-use serde_json::Value;
+use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::{environment::environment, pull_secret, rbac};
+use super::{
+    environment::environment,
+    object::{Metadata, Object, present},
+    pull_secret, rbac,
+};
 use crate::{
     Capability, ClusterSecrets, Login, Server, effective,
     model::{Agent, Cluster, DisruptionBudget},
-    yaml::value,
 };
 
 /// The namespace of the cluster agent.
@@ -42,20 +28,18 @@ pub fn agent_objects(server: &Server, cluster: &Cluster, secrets: &ClusterSecret
     let pull = source.map(|name| pull_secret::copy_name(&name)).zip(secrets.registry.as_ref());
 
     let mut objects = foundation(server);
-    let data = [("url", server.url.as_str()), ("token", token), ("namespace", "")];
-    objects.push(value(&Secret {
-        metadata: named(&credentials),
-        type_: Some("Opaque".into()),
-        data: Some(data.map(|(key, text)| (key.into(), ByteString(text.into()))).into()),
-        ..Default::default()
-    }));
+    let data = [("namespace", ""), ("token", token), ("url", server.url.as_str())];
+    objects.push(Object::secret(named(&credentials), "Opaque", &data));
     if let Some((name, login)) = &pull {
-        let labels = pair("management.cattle.io/cattle-cluster-agent-pull-secret", "true");
-        let metadata = ObjectMeta { labels, ..named(name) };
-        objects.push(value(&pull_secret::secret(metadata, pull_secret::registry(server, cluster), login)));
+        let labels = json!({"management.cattle.io/cattle-cluster-agent-pull-secret": "true"});
+        objects.push(pull_secret::secret(
+            Metadata { labels, ..named(name) },
+            pull_secret::registry(server, cluster),
+            login,
+        ));
     }
     let scheduling = cluster.agent(Agent::Cluster).and_then(|own| own.scheduling_customization.as_ref());
-    objects.extend(scheduling.and_then(|own| own.pod_disruption_budget.as_ref()).map(|own| value(&budget(own))));
+    objects.extend(scheduling.and_then(|own| own.pod_disruption_budget.as_ref()).map(budget));
     let pull = pull.as_ref().map(|(name, _)| name.as_str());
     objects.extend(workload(server, cluster, secrets.proxy.as_ref(), &credentials, pull));
     objects
@@ -63,8 +47,13 @@ pub fn agent_objects(server: &Server, cluster: &Cluster, secrets: &ClusterSecret
 
 /// The agent's rights, namespace and service account.
 pub(crate) fn foundation(server: &Server) -> Vec<Value> {
-    let account = ServiceAccount { metadata: named(SERVICE_ACCOUNT), ..Default::default() };
-    rbac::objects().into_iter().chain([value(&namespace(server)), value(&account)]).collect()
+    let options = server.namespace_options.clone().unwrap_or_default();
+    let (labels, annotations) = (json!(options.labels), json!(options.annotations));
+    let namespace = Metadata { name: AGENT_NAMESPACE, namespace: None, labels, annotations };
+    let mut objects = rbac::objects();
+    objects.push(Object::new("v1", "Namespace", namespace).with([]));
+    objects.push(Object::new("v1", "ServiceAccount", named(SERVICE_ACCOUNT)).with([]));
+    objects
 }
 
 /// The Deployment, which uses the Secrets named `credentials` and `pull`, and its Service.
@@ -75,7 +64,7 @@ pub(crate) fn workload(
     credentials: &str,
     pull: Option<&str>,
 ) -> [Value; 2] {
-    [value(&deployment(pod(server, cluster, proxy, credentials, pull))), value(&service())]
+    [deployment(pod(server, cluster, proxy, credentials, pull)), service()]
 }
 
 fn credentials_name(server: &Server, token: &str) -> String {
@@ -88,60 +77,41 @@ fn credentials_name(server: &Server, token: &str) -> String {
     format!("cattle-credentials-{suffix}")
 }
 
-fn namespace(server: &Server) -> Namespace {
-    let options = server.namespace_options.clone().unwrap_or_default();
-    let name = Some(AGENT_NAMESPACE.into());
-    let metadata = ObjectMeta { name, labels: options.labels, annotations: options.annotations, ..Default::default() };
-    Namespace { metadata, ..Default::default() }
-}
-
-fn budget(own: &DisruptionBudget) -> PodDisruptionBudget {
-    let amount = |text: &str| {
-        let amount = text.parse().map_or_else(|_| IntOrString::String(text.into()), IntOrString::Int);
-        (!DisruptionBudget::is_unset(text)).then_some(amount)
+fn budget(own: &DisruptionBudget) -> Value {
+    let amount = |text: &str| match text.parse::<u32>() {
+        _ if DisruptionBudget::is_unset(text) => Value::Null,
+        Ok(number) => number.into(),
+        Err(_) => text.into(),
     };
-    PodDisruptionBudget {
-        metadata: named("cattle-cluster-agent-pod-disruption-budget"),
-        spec: Some(PodDisruptionBudgetSpec {
-            min_available: amount(&own.min_available),
-            max_unavailable: amount(&own.max_unavailable),
-            selector: Some(selector()),
-            ..Default::default()
-        }),
-        status: None,
-    }
+    let spec = present([
+        ("maxUnavailable", amount(&own.max_unavailable)),
+        ("minAvailable", amount(&own.min_available)),
+        ("selector", json!({"matchLabels": labels()})),
+    ]);
+    Object::new("policy/v1", "PodDisruptionBudget", named("cattle-cluster-agent-pod-disruption-budget"))
+        .with([("spec", spec)])
 }
 
-fn pod(server: &Server, cluster: &Cluster, proxy: Option<&Login>, credentials: &str, pull: Option<&str>) -> PodSpec {
+fn pod(server: &Server, cluster: &Cluster, proxy: Option<&Login>, credentials: &str, pull: Option<&str>) -> Value {
     const VOLUME: &str = "cattle-credentials";
     let placement =
         effective::placement(Agent::Cluster, cluster.agent(Agent::Cluster), &server.version, &server.settings);
-    let mount = VolumeMount {
-        name: VOLUME.into(),
-        mount_path: format!("/{VOLUME}"),
-        read_only: Some(true),
-        ..Default::default()
-    };
-    let container = Container {
-        name: "cluster-register".into(),
-        image: Some(image(server, cluster)),
-        image_pull_policy: Some("IfNotPresent".into()),
-        env: Some(environment(server, cluster, proxy, credentials, pull)),
-        resources: placement.resources,
-        volume_mounts: Some(vec![mount]),
-        ..Default::default()
-    };
-    let secret =
-        SecretVolumeSource { secret_name: Some(credentials.into()), default_mode: Some(0o500), ..Default::default() };
-    PodSpec {
-        affinity: Some(placement.affinity),
-        tolerations: Some(placement.tolerations),
-        service_account_name: Some(SERVICE_ACCOUNT.into()),
-        containers: vec![container],
-        image_pull_secrets: pull.map(|name| vec![LocalObjectReference { name: name.into() }]),
-        volumes: Some(vec![Volume { name: VOLUME.into(), secret: Some(secret), ..Default::default() }]),
-        ..Default::default()
-    }
+    let container = present([
+        ("env", json!(environment(server, cluster, proxy, credentials, pull))),
+        ("image", image(server, cluster).into()),
+        ("imagePullPolicy", "IfNotPresent".into()),
+        ("name", "cluster-register".into()),
+        ("resources", json!(placement.resources)),
+        ("volumeMounts", json!([{"mountPath": "/cattle-credentials", "name": VOLUME, "readOnly": true}])),
+    ]);
+    present([
+        ("affinity", json!(placement.affinity)),
+        ("containers", vec![container].into()),
+        ("imagePullSecrets", pull.map(|name| json!([{"name": name}])).into()),
+        ("serviceAccountName", SERVICE_ACCOUNT.into()),
+        ("tolerations", json!(placement.tolerations)),
+        ("volumes", json!([{"name": VOLUME, "secret": {"defaultMode": 0o500, "secretName": credentials}}])),
+    ])
 }
 
 fn image(server: &Server, cluster: &Cluster) -> String {
@@ -157,45 +127,26 @@ fn image(server: &Server, cluster: &Cluster) -> String {
     format!("{}/{organisation}{image}", registry.trim_end_matches('/'))
 }
 
-fn deployment(pod: PodSpec) -> Deployment {
-    let rolling_update =
-        RollingUpdateDeployment { max_unavailable: Some(IntOrString::Int(0)), max_surge: Some(IntOrString::Int(1)) };
-    let labels = ObjectMeta { labels: selector().match_labels, ..Default::default() };
-    Deployment {
-        metadata: ObjectMeta { annotations: pair("management.cattle.io/scale-available", "2"), ..named(AGENT_NAME) },
-        spec: Some(DeploymentSpec {
-            selector: selector(),
-            strategy: Some(DeploymentStrategy {
-                type_: Some("RollingUpdate".into()),
-                rolling_update: Some(rolling_update),
-            }),
-            template: PodTemplateSpec { metadata: Some(labels), spec: Some(pod) },
-            ..Default::default()
-        }),
-        status: None,
-    }
+fn deployment(pod: Value) -> Value {
+    let spec = present([
+        ("selector", json!({"matchLabels": labels()})),
+        ("strategy", json!({"rollingUpdate": {"maxSurge": 1, "maxUnavailable": 0}, "type": "RollingUpdate"})),
+        ("template", present([("metadata", json!({"labels": labels()})), ("spec", pod)])),
+    ]);
+    let annotations = json!({"management.cattle.io/scale-available": "2"});
+    Object::new("apps/v1", "Deployment", Metadata { annotations, ..named(AGENT_NAME) }).with([("spec", spec)])
 }
 
-fn service() -> Service {
-    let ports = [("http", 80, 80), ("https-internal", 443, 444)].map(|(name, port, target)| ServicePort {
-        name: Some(name.into()),
-        port,
-        target_port: Some(IntOrString::Int(target)),
-        protocol: Some("TCP".into()),
-        ..Default::default()
-    });
-    let spec = ServiceSpec { ports: Some(ports.into()), selector: selector().match_labels, ..Default::default() };
-    Service { metadata: named(AGENT_NAME), spec: Some(spec), status: None }
+fn service() -> Value {
+    let port = |name: &str, port: u16, target: u16| json!({"name": name, "port": port, "protocol": "TCP", "targetPort": target});
+    let spec = json!({"ports": [port("http", 80, 80), port("https-internal", 443, 444)], "selector": labels()});
+    Object::new("v1", "Service", named(AGENT_NAME)).with([("spec", spec)])
 }
 
-fn selector() -> LabelSelector {
-    LabelSelector { match_labels: pair("app", AGENT_NAME), match_expressions: None }
+fn labels() -> Value {
+    json!({"app": AGENT_NAME})
 }
 
-fn named(name: &str) -> ObjectMeta {
-    ObjectMeta { name: Some(name.into()), namespace: Some(AGENT_NAMESPACE.into()), ..Default::default() }
-}
-
-pub(super) fn pair(key: &str, value: &str) -> Option<BTreeMap<String, String>> {
-    Some([(key.into(), value.into())].into())
+fn named(name: &str) -> Metadata<'_> {
+    Metadata { name, namespace: Some(AGENT_NAMESPACE), ..Metadata::default() }
 }

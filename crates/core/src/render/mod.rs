@@ -6,6 +6,7 @@ pub(crate) mod pull_secret;
 mod commands;
 mod environment;
 mod format;
+mod object;
 mod rancher;
 mod rbac;
 

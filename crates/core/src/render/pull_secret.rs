@@ -1,11 +1,11 @@
 //! Where a cluster's images come from, and the Secret that logs in there.
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use k8s_openapi::{ByteString, api::core::v1::Secret, apimachinery::pkg::apis::meta::v1::ObjectMeta};
 use secrecy::ExposeSecret;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
+use super::object::{Metadata, Object};
 use crate::{ClusterSecrets, Login, Server, model::Cluster, secrets::takes_registry_login, validate::names};
 
 /// The cluster's registry, else Rancher's; empty if there is neither.
@@ -50,16 +50,11 @@ pub(crate) fn copy_name(source: &str) -> String {
     format!("{}-{}", &name[..kept], &hex::encode(Sha256::digest(&name))[..62 - kept])
 }
 
-pub(super) fn secret(metadata: ObjectMeta, registry: &str, login: &Login) -> Secret {
+pub(super) fn secret(metadata: Metadata, registry: &str, login: &Login) -> Value {
     let (username, password) = (&login.username, login.password.expose_secret());
     let auth = BASE64_STANDARD.encode(format!("{username}:{password}"));
     let config = go_json(&json!({"auths": {registry: {"username": username, "password": password, "auth": auth}}}));
-    Secret {
-        metadata,
-        type_: Some("kubernetes.io/dockerconfigjson".into()),
-        data: Some([(".dockerconfigjson".into(), ByteString(config.into()))].into()),
-        ..Secret::default()
-    }
+    Object::secret(metadata, "kubernetes.io/dockerconfigjson", &[(".dockerconfigjson", &config)])
 }
 
 /// JSON as Go writes it, which also escapes the characters that matter in HTML.

@@ -1,9 +1,11 @@
 //! The objects that describe a cluster to Rancher.
 
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
-use super::pull_secret;
+use super::{
+    object::{Metadata, present},
+    pull_secret,
+};
 use crate::{
     Capability, ClusterSecrets, Server, identity,
     model::{Agent, Cluster, Route},
@@ -20,9 +22,9 @@ pub fn rancher_objects(server: &Server, cluster: &Cluster, secrets: &ClusterSecr
     let id = known_id(cluster, secrets).map_or_else(|| identity::id_of(cluster, &server.url), Into::into);
     let mut objects = Vec::new();
     if let Some((registry, login)) = cluster.registry.as_ref().zip(secrets.registry.as_ref()) {
-        let name = pull_secret::source_names(server, cluster, secrets).into_iter().next();
-        let metadata = ObjectMeta { name, namespace: Some(cluster.workspace().into()), ..Default::default() };
-        objects.push(value(&pull_secret::secret(metadata, &registry.url, login)));
+        let name = pull_secret::source_names(server, cluster, secrets).into_iter().next().unwrap_or_default();
+        let metadata = Metadata { name: &name, namespace: Some(cluster.workspace()), ..Metadata::default() };
+        objects.push(pull_secret::secret(metadata, &registry.url, login));
     }
     objects.push(cluster_object(server, cluster, secrets, Some(&id)));
 
@@ -75,11 +77,15 @@ pub fn cluster_object(server: &Server, cluster: &Cluster, secrets: &ClusterSecre
         }
     }
     if cluster.agent_env_vars.is_some() {
-        spec["agentEnvVars"] = value(&proxy::with_login(cluster.env_vars(), secrets.proxy.as_ref()));
+        spec["agentEnvVars"] = as_stored(value(&proxy::with_login(cluster.env_vars(), secrets.proxy.as_ref())));
     }
     for agent in Agent::ALL {
         if let Some(settings) = cluster.agent(agent) {
-            spec[agent.rancher_field()] = value(settings);
+            let mut settings = value(settings);
+            if let Some(affinity) = settings.get_mut("overrideAffinity") {
+                *affinity = as_stored(affinity.take());
+            }
+            spec[agent.rancher_field()] = settings;
         }
     }
     json!({"apiVersion": api_version, "kind": "Cluster", "metadata": metadata, "spec": spec})
@@ -130,8 +136,19 @@ fn management_spec(server: &Server, cluster: &Cluster, secrets: &ClusterSecrets)
     ])
 }
 
-/// An object of the fields that have a value.
-fn present<const N: usize>(fields: [(&str, Value); N]) -> Value {
-    let fields = fields.into_iter().filter(|(_, value)| !value.is_null());
-    fields.map(|(key, value)| (key.to_owned(), value)).collect::<Map<_, _>>().into()
+/// Variables or an affinity without their empty fields, which Rancher's next write would drop. Server-side apply
+/// would then find a conflict, and Terraform a change.
+fn as_stored(value: Value) -> Value {
+    match value {
+        Value::Array(items) => items.into_iter().map(as_stored).collect(),
+        Value::Object(fields) => {
+            let kept = fields.into_iter().filter_map(|(name, field)| match &field {
+                Value::Object(labels) if name == "matchLabels" => (!labels.is_empty()).then_some((name, field)),
+                _ if field == "" || field.as_array().is_some_and(Vec::is_empty) => None,
+                _ => Some((name, as_stored(field))),
+            });
+            kept.collect()
+        }
+        _ => value,
+    }
 }
