@@ -1,16 +1,12 @@
 //! What the page asks of the browser: files, the clipboard, storage and randomness.
 
-use std::{
-    io::{Cursor, Write},
-    time::Duration,
-};
+use std::{io, time::Duration};
 
 use drover_core::{identity::Entropy, render::File, tree::MAX_BYTES};
 use gloo_file::{Blob, ObjectUrl};
 use leptos::prelude::{document, set_timeout, window};
 use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::JsFuture;
-use zip::{ZipWriter, result::ZipResult, write::SimpleFileOptions};
 
 /// Offers bytes as a download.
 pub fn download(name: &str, content: &[u8]) {
@@ -24,14 +20,16 @@ pub fn download(name: &str, content: &[u8]) {
     set_timeout(move || drop(url), Duration::from_secs(60));
 }
 
-/// Files as one zip archive.
-pub fn zip(files: &[File]) -> ZipResult<Vec<u8>> {
-    let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
+/// Files as one tar archive. Zip would cost the page 20 KB, mostly for its checksum tables.
+pub fn archive(files: &[File]) -> io::Result<Vec<u8>> {
+    let mut archive = tar::Builder::new(Vec::new());
     for file in files {
-        archive.start_file(file.name.as_str(), SimpleFileOptions::default())?;
-        archive.write_all(file.content.as_bytes())?;
+        let mut header = tar::Header::new_gnu();
+        header.set_size(file.content.len() as u64);
+        header.set_mode(0o644);
+        archive.append_data(&mut header, &file.name, file.content.as_bytes())?;
     }
-    Ok(archive.finish()?.into_inner())
+    archive.into_inner()
 }
 
 /// The name and text of the file that was picked in `input`.

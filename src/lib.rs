@@ -3,6 +3,7 @@
 mod agents;
 mod app;
 mod browser;
+mod connected;
 mod form;
 mod host;
 mod page;

@@ -2,11 +2,17 @@
 
 #[derive(Clone, PartialEq)]
 pub enum Page {
+    /// The cluster list when there is a Rancher to talk to, and else the wizard.
+    Start,
     Add(Step),
+    Connect,
+    /// The cluster list, narrowed to these ids if there are any.
+    Clusters(Vec<String>),
+    Cluster(String),
 }
 
 /// The wizard's steps.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Step {
     Route,
     Details,
@@ -16,18 +22,28 @@ pub enum Step {
 
 impl Page {
     pub fn parse(route: &str) -> Self {
-        let mut parts = route.split('/').filter(|part| !part.is_empty());
+        let (path, ids) = route.split_once("?ids=").unwrap_or((route, ""));
+        let is_id = |id: &&str| drover_core::validate::names::dns_label(id).is_ok();
+        let mut parts = path.split('/').filter(|part| !part.is_empty());
         match (parts.next(), parts.next()) {
             (Some("add"), step) => {
                 Self::Add(Step::ALL.into_iter().find(|known| Some(known.key()) == step).unwrap_or(Step::Route))
             }
-            _ => Self::Add(Step::Route),
+            (Some("connect"), _) => Self::Connect,
+            (Some("clusters"), Some(id)) if is_id(&id) => Self::Cluster(id.into()),
+            (Some("clusters"), _) => Self::Clusters(ids.split(',').filter(is_id).map(Into::into).collect()),
+            _ => Self::Start,
         }
     }
 
     pub fn route(&self) -> String {
         match self {
+            Self::Start => "/".into(),
             Self::Add(step) => format!("/add/{}", step.key()),
+            Self::Connect => "/connect".into(),
+            Self::Clusters(ids) if ids.is_empty() => "/clusters".into(),
+            Self::Clusters(ids) => format!("/clusters?ids={}", ids.join(",")),
+            Self::Cluster(id) => format!("/clusters/{id}"),
         }
     }
 }

@@ -11,7 +11,7 @@ use leptos::prelude::*;
 use super::Agents;
 use crate::{
     form::{Input, List, SelectField, Slot, TextField, Toggle, ValuesField},
-    ui::Fold,
+    ui::*,
 };
 
 const CONDITION: &str = "{key: '', operator: In}";
@@ -90,7 +90,7 @@ fn condition(at: Slot, operators: &'static [&'static str]) -> AnyView {
 
 /// Names the keys that the form keeps but has no control for.
 pub(super) fn only_in_yaml(at: Slot, shown: &'static [&'static str]) -> impl IntoView {
-    let others = Memo::new(move |_| {
+    let others = memo(move || {
         at.with(|node| {
             node.entries()
                 .iter()
@@ -100,9 +100,5 @@ pub(super) fn only_in_yaml(at: Slot, shown: &'static [&'static str]) -> impl Int
                 .join(", ")
         })
     });
-    move || {
-        Some(others.get())
-            .filter(|keys| !keys.is_empty())
-            .map(|keys| view! { <p class="hint">"Also set, in the YAML view: " <code>{keys}</code></p> })
-    }
+    live(move || when(!others.read().is_empty(), || hint(&format!("Also set, in the YAML view: `{}`", others.get()))))
 }

@@ -17,7 +17,7 @@ pub use variables::{Proxy, Variables};
 
 use crate::{
     form::{Form, FormOrYaml, Issues, Slot},
-    ui::{Fold, Section, Switch, banner},
+    ui::*,
 };
 
 /// What the editor needs to know. The form's document is a cluster file, and its first cluster is the one edited.
@@ -26,6 +26,8 @@ pub struct Agents {
     pub form: Form,
     pub version: Signal<Version>,
     pub settings: Signal<Settings>,
+    /// The agents that the cluster has.
+    pub present: Signal<Vec<Agent>>,
     /// The agent whose tab is open.
     pub open: RwSignal<Agent>,
 }
@@ -62,16 +64,15 @@ impl Agents {
 #[component]
 pub fn AgentEditor(agents: Agents) -> impl IntoView {
     let cluster = agents.cluster();
-    let offered = Memo::new(move |_| {
+    let offered = memo(move || {
         let is_offered = |agent: &Agent| {
             agents.version.with(|version| agent.is_customizable(version))
                 || cluster.with(|own| !own.field(agent.key()).entries().is_empty())
         };
-        Agent::ALL.into_iter().filter(is_offered).collect::<Vec<_>>()
+        agents.present.get().into_iter().filter(is_offered).collect::<Vec<_>>()
     });
-    let open = Memo::new(move |_| {
-        Some(agents.open.get()).filter(|open| offered.get().contains(open)).unwrap_or(Agent::Cluster)
-    });
+    let open =
+        memo(move || Some(agents.open.get()).filter(|open| offered.get().contains(open)).unwrap_or(Agent::Cluster));
     let chosen = Signal::derive(move || open.get().key().to_owned());
     let choose = Callback::new(move |key| {
         agents.open.set(Agent::ALL.into_iter().find(|agent| agent.key() == key).unwrap_or(Agent::Cluster))
@@ -85,7 +86,7 @@ pub fn AgentEditor(agents: Agents) -> impl IntoView {
         let at = cluster.key(agent.key());
         view! { <FormOrYaml at label="Agent settings as YAML"><AgentForm agents agent at /></FormOrYaml> }
     };
-    view! { <div class="editor"><div class="tabs">{tabs}</div>{editor}</div> }
+    view! { <div class="editor"><div class="tabs">{live(tabs)}</div>{live(editor)}</div> }
 }
 
 #[component]
@@ -97,7 +98,7 @@ fn AgentForm(agents: Agents, agent: Agent, at: Slot) -> impl IntoView {
     ];
     let scheduling = at.key("schedulingCustomization");
     let lacking = move |capability: Capability| agents.version.with(|version| version.require(capability)).err();
-    let unavailable = Memo::new(move |_| agent.scheduling().and_then(lacking).filter(|_| !scheduling.is_set()));
+    let unavailable = memo(move || agent.scheduling().and_then(lacking).filter(|_| !scheduling.is_set()));
     let availability = move || match (agent, unavailable.get()) {
         (Agent::Webhook, _) => view! { <resources::WebhookAvailability at /> }.into_any(),
         (_, Some(why)) => banner("info", format!("This {why}.")),
@@ -117,7 +118,7 @@ fn AgentForm(agents: Agents, agent: Agent, at: Slot) -> impl IntoView {
             <resources::Resources at=at.key("overrideResourceRequirements") />
         </Section>
         <Fold title="Priority and disruption budget" open=scheduling.is_set() || at.key("podDisruptionBudget").is_set()>
-            {availability}
+            {live(availability)}
         </Fold>
     }
 }

@@ -1,10 +1,10 @@
 //! One-click placements for the common cases.
 
-use drover_core::{Draft, model::Agent, presets::Preset, tree::Node};
+use drover_core::{Draft, model::Agent, presets::Preset};
 use leptos::prelude::*;
 
 use super::Agents;
-use crate::ui::{Notices, banner, button};
+use crate::ui::*;
 
 #[component]
 pub fn Presets(agents: Agents, agent: Agent) -> impl IntoView {
@@ -14,21 +14,23 @@ pub fn Presets(agents: Agents, agent: Agent) -> impl IntoView {
     let apply = move |preset: Preset| {
         let (version, settings) = (agents.version.get_untracked(), agents.settings.get_untracked());
         let is_target = |other: &Agent| *other == agent || for_all.get_untracked() && other.is_customizable(&version);
-        let targets: Vec<Agent> = Agent::ALL.into_iter().filter(is_target).collect();
+        let targets: Vec<Agent> = agents.present.get_untracked().into_iter().filter(is_target).collect();
         let (document, cluster) = (agents.form.document, Draft::cluster_path(0));
-        let paths = targets.iter().map(|agent| cluster.key(agent.key()));
-        let before: Vec<(_, Node)> =
-            paths.map(|path| (path.clone(), document.read_untracked().get(&path).clone())).collect();
+        let before = document.get_untracked();
         document.update(|draft| {
             targets.iter().for_each(|agent| preset.apply(draft, &cluster, *agent, &version, &settings))
         });
+        let after = document.get_untracked();
         let names: Vec<&str> = targets.iter().map(|agent| agent.title()).collect();
         notices.offer_undo(format!("Preset added to: {}.", names.join(", ")), move || {
-            document.try_update(|draft| before.iter().for_each(|(path, value)| draft.set(path, value.clone())));
+            // An undo that came after further edits would take those with it.
+            match document.try_get_untracked() == Some(after.clone()) {
+                true => document.set(before.clone()),
+                false => notices.say("Not undone, since you have edited the settings since."),
+            }
         });
     };
-    let submit = move |event: leptos::ev::SubmitEvent| {
-        event.prevent_default();
+    let submit = move || {
         let preset = Preset::dedicated_pool(&pool.get_untracked());
         complaint.set(preset.clone().err());
         if let Ok(preset) = preset {
@@ -39,21 +41,15 @@ pub fn Presets(agents: Agents, agent: Agent) -> impl IntoView {
         <div class="presets" role="group" aria-label="Presets">
             <div class="actions">
                 <strong>"Presets"</strong>
-                <button type="button" aria-expanded=move || is_asking.get().to_string() on:click=move |_| is_asking.update(|open| *open = !*open)>
-                    "Dedicated pool…"
-                </button>
+                {flip_button("", is_asking, ["Dedicated pool…", "Hide the pool"])}
                 {button("", "Control plane only", move || apply(Preset::ControlPlaneOnly))}
                 {button("", "Keep off spot nodes", move || apply(Preset::NoSpotNodes))}
-                <label class="check"><input type="checkbox" bind:checked=for_all />"For every agent"</label>
+                {checkbox("For every agent", for_all)}
             </div>
-            <form class="inline" hidden=move || !is_asking.get() on:submit=submit>
-                <label class="field">
-                    "The pool's label and taint"
-                    <input type="text" placeholder="dedicated=platform" spellcheck="false" bind:value=pool />
-                </label>
-                <button type="submit">"Use this pool"</button>
-            </form>
-            {move || complaint.get().map(|why| banner("error", why))}
+            {live(move || when(is_asking.get(), || {
+                inline_form(text_input("The pool's label and taint", "dedicated=platform", pool), "Use this pool", Box::new(submit))
+            }))}
+            {live(move || complaint.get().map(|why| banner("error", why)))}
         </div>
     }
 }

@@ -4,6 +4,7 @@ use drover_core::{tree::Node, validate::EFFECTS};
 use leptos::prelude::*;
 
 use crate::form::{Input, List, SelectField, Slot, TextField};
+use crate::ui::*;
 
 #[component]
 pub fn Tolerations(at: Slot) -> impl IntoView {
@@ -12,17 +13,15 @@ pub fn Tolerations(at: Slot) -> impl IntoView {
 
 fn row(at: Slot) -> AnyView {
     let (effect, seconds) = (at.key("effect"), at.key("tolerationSeconds"));
-    let has_seconds = Memo::new(move |was: Option<&bool>| {
-        was == Some(&true)
-            || effect.with(|effect| effect.as_str() == "NoExecute")
-            || seconds.with(|seconds| *seconds != Node::Null)
+    let has_seconds = memo(move || {
+        effect.with(|effect| effect.as_str() == "NoExecute") || seconds.with(|seconds| *seconds != Node::Null)
     });
     view! {
         <TextField at=at.key("key") label="Key" />
         <SelectField at=at.key("operator") label="Operator" options=&["Equal", "Exists"] unset="Default (Equal)" />
         <TextField at=at.key("value") label="Value" />
         <SelectField at=effect label="Effect" options=&EFFECTS unset="Any" />
-        {move || has_seconds.get().then(|| view! { <TextField at=seconds label="Seconds" input=Input::Number placeholder="For ever" /> })}
+        {live(move || when(has_seconds.get(), || view! { <TextField at=seconds label="Seconds" input=Input::Number placeholder="For ever" /> }))}
     }
     .into_any()
 }

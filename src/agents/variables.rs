@@ -6,6 +6,7 @@ use secrecy::ExposeSecret;
 
 use super::affinity::only_in_yaml;
 use crate::form::{Input, List, Slot, TextField};
+use crate::ui::*;
 
 #[component]
 pub fn Variables(at: Slot) -> impl IntoView {
@@ -23,7 +24,7 @@ pub fn Variables(at: Slot) -> impl IntoView {
 /// One address that sets the proxy's variables. A login typed into it moves to `login`, among the secrets.
 #[component]
 pub fn Proxy(variables: Slot, login: Slot) -> impl IntoView {
-    let read = Memo::new(move |_| variables.with(|list| proxy::address_in(list).to_owned()));
+    let read = memo(move || variables.with(|list| proxy::address_in(list).to_owned()));
     let (username, password) = (login.key("username"), login.key("password"));
     let write = move |typed: String| {
         let mut address = typed.trim().to_owned();

@@ -5,7 +5,7 @@ use leptos::{ev, html, prelude::*};
 use wasm_bindgen::JsCast;
 
 use super::Slot;
-use crate::ui::{Reveal, prose, unique_id};
+use crate::ui::*;
 
 /// What a text field holds.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -48,7 +48,7 @@ pub fn TextField(
     // While the user types, the control shows their text and not its tidied form.
     let shown = RwSignal::new(value.get_untracked());
     let last_stored = StoredValue::new(value.get_untracked());
-    Effect::new(move || {
+    effect(move || {
         if value.with(|value| last_stored.with_value(|last| last != value)) {
             last_stored.set_value(value.get_untracked());
             shown.set(value.get_untracked());
@@ -88,18 +88,13 @@ pub fn SelectField(
     #[prop(optional)] unset: &'static str,
 ) -> impl IntoView {
     let value = at.text();
-    let option = move |key: String, title: String| {
-        let own = key.clone();
-        view! { <option value=key prop:selected=move || value.with(|value| *value == own)>{title}</option> }
-    };
-    let is_listed = move |value: &String| options.contains(&value.as_str()) || value.is_empty() && !unset.is_empty();
+    let unset = Some((String::new(), unset.to_owned())).filter(|_| !unset.is_empty());
+    let options: Vec<_> = unset.into_iter().chain(options.iter().map(|key| ((*key).into(), (*key).into()))).collect();
     let choose = move |event| at.set_text(&event_target_value(&event));
     frame(at, label, "", false, &move |Control { id, notes, is_invalid }| {
         view! {
             <select id=id aria-describedby=notes aria-invalid=is_invalid on:change=choose>
-                {(!unset.is_empty()).then(|| option(String::new(), unset.into()))}
-                {options.iter().map(|key| option((*key).into(), (*key).into())).collect_view()}
-                {move || Some(value.get()).filter(|value| !is_listed(value)).map(|value| option(value.clone(), value))}
+                {choices(options.clone(), value.into())}
             </select>
         }
         .into_any()
@@ -116,10 +111,10 @@ pub fn Toggle(
     fresh: Callback<(), Node>,
     children: ChildrenFn,
 ) -> impl IntoView {
-    let is_on = Memo::new(move |_| at.with(|node| *node != Node::Null && node.as_str() != "false"));
-    let switch = move |event| {
+    let is_on = memo(move || at.with(|node| *node != Node::Null && node.as_str() != "false"));
+    let switch = move |wants_on| {
         at.form.shelve(&at.path());
-        if event_target_checked(&event) {
+        if wants_on {
             at.form.unshelve(&at.path(), fresh.run(()));
             if !is_on.get_untracked() {
                 at.set(fresh.run(()));
@@ -127,8 +122,8 @@ pub fn Toggle(
         }
     };
     view! {
-        <label class="check"><input type="checkbox" prop:checked=is_on on:change=switch />{label}</label>
-        {move || is_on.get().then(|| children())}
+        {switch_box(label, is_on.into(), Box::new(switch))}
+        {live(move || when(is_on.get(), || children()))}
         <Issues at />
     }
 }
@@ -139,7 +134,7 @@ pub fn Issues(at: Slot) -> impl IntoView {
     let problems = problems_at(at, false);
     let element = NodeRef::<html::Div>::new();
     take_focus(at, false, element);
-    view! { <div class="issues" tabindex="-1" node_ref=element>{move || messages(&problems.get())}</div> }
+    view! { <div class="issues" tabindex="-1" node_ref=element>{live(move || messages(&problems.get()))}</div> }
 }
 
 /// The attributes that tie a control to its label and its notes.
@@ -165,7 +160,7 @@ fn frame(
             || at.form.is_strict.get()
             || at.with(|node| !node.as_str().is_empty() || is_composite && *node != Node::Null)
     };
-    let problems = Memo::new(move |_| if is_due() { found.get() } else { Vec::new() });
+    let problems = memo(move || if is_due() { found.get() } else { Vec::new() });
     let has_error =
         move || problems.with(|problems| problems.iter().any(|problem| problem.severity == Severity::Error));
     let is_invalid = Signal::derive(move || if has_error() { "true" } else { "false" });
@@ -176,8 +171,8 @@ fn frame(
             <label for=id.clone()>{label}</label>
             {control(Control { id, notes: notes.clone(), is_invalid })}
             <div id=notes.clone() aria-live="polite">
-                {move || messages(&problems.get())}
-                {(!hint.is_empty()).then(|| view! { <p class="hint">{prose(hint)}</p> })}
+                {live(move || messages(&problems.get()))}
+                {paragraph("hint", hint)}
             </div>
         </div>
     }
@@ -187,21 +182,21 @@ fn frame(
 fn problems_at(at: Slot, is_composite: bool) -> Memo<Vec<Problem>> {
     let path = at.path();
     let is_here = move |problem: &&Problem| problem.path == path || is_composite && problem.path.is_within(&path);
-    Memo::new(move |_| at.form.problems.with(|problems| problems.iter().filter(&is_here).cloned().collect()))
+    memo(move || at.form.problems.with(|problems| problems.iter().filter(&is_here).cloned().collect()))
 }
 
 fn messages(problems: &[Problem]) -> Vec<AnyView> {
-    let message = |problem: &Problem| {
-        let class = if problem.severity == Severity::Error { "message error" } else { "message warning" };
-        view! { <p class=class>{prose(&super::summary::sentence(&problem.message))}</p> }.into_any()
-    };
-    problems.iter().map(message).collect()
+    each(problems, |problem| message(problem.severity, &sentence(&problem.message)))
+}
+
+pub(super) fn message(severity: Severity, text: &str) -> AnyView {
+    paragraph(if severity == Severity::Error { "message error" } else { "message warning" }, text)
 }
 
 /// Focuses the control inside `element` when the form asks for its path, opening any fold around it.
 fn take_focus(at: Slot, is_composite: bool, element: NodeRef<html::Div>) {
     let path = at.path();
-    Effect::new(move |_| {
+    effect(move || {
         let is_wanted =
             at.form.focus.get().is_some_and(|wanted| wanted == path || is_composite && wanted.is_within(&path));
         let element = element.get().filter(|_| is_wanted)?;

@@ -5,6 +5,7 @@ use leptos::{html, prelude::*};
 use wasm_bindgen::JsCast;
 
 use super::{Input, Issues, Slot, TextField};
+use crate::ui::*;
 
 /// A list whose items each get a row, with buttons to add and remove them.
 #[component]
@@ -19,7 +20,7 @@ pub fn List(
     #[prop(optional)]
     is_nested: bool,
 ) -> impl IntoView {
-    let count = Memo::new(move |_| at.with(|node| node.items().len()));
+    let count = memo(move || at.with(|node| node.items().len()));
     let list = NodeRef::<html::Div>::new();
     let focus = move |selector: &'static str| {
         let Some(list) = list.get_untracked() else { return };
@@ -50,7 +51,7 @@ pub fn List(
     };
     view! {
         <div class="list" node_ref=list>
-            <For each=move || 0..count.get() key=|index| *index children=item />
+            {live(move || each(0..count.get(), item))}
             <Issues at />
             <button type="button" class="add" on:click=add>"Add " {noun}</button>
         </div>
@@ -60,7 +61,7 @@ pub fn List(
 /// A list of words, separated by commas.
 #[component]
 pub fn ValuesField(at: Slot, label: &'static str) -> impl IntoView {
-    let read = Memo::new(move |_| at.with(|node| node.items().iter().map(Node::as_str).collect::<Vec<_>>().join(", ")));
+    let read = memo(move || at.with(|node| node.items().iter().map(Node::as_str).collect::<Vec<_>>().join(", ")));
     let write = move |typed: String| {
         let values: Vec<Node> =
             typed.split(',').map(str::trim).filter(|value| !value.is_empty()).map(Node::text).collect();
@@ -73,7 +74,7 @@ pub fn ValuesField(at: Slot, label: &'static str) -> impl IntoView {
 #[component]
 pub fn LabelsField(at: Slot) -> impl IntoView {
     let line = |(key, value): &(_, Node)| format!("{key}={}", value.as_str());
-    let read = Memo::new(move |_| at.with(|node| node.entries().iter().map(line).collect::<Vec<_>>().join("\n")));
+    let read = memo(move || at.with(|node| node.entries().iter().map(line).collect::<Vec<_>>().join("\n")));
     let write = move |typed: String| {
         let mut labels = Node::Null;
         for pair in typed.split(['\n', ',']).map(str::trim).filter(|pair| !pair.is_empty()) {

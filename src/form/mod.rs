@@ -17,6 +17,8 @@ pub use lists::{LabelsField, List, ValuesField};
 pub use summary::Summary;
 pub use yaml::FormOrYaml;
 
+use crate::ui::memo;
+
 /// A document that is being edited.
 #[derive(Clone, Copy)]
 pub struct Form {
@@ -55,6 +57,15 @@ impl Form {
         self.unreadable.set(HashMap::new());
         self.is_strict.set(false);
         self.shelf.set_value(HashMap::new());
+    }
+
+    /// Refuses while typed YAML is held back, since the document then lacks the user's latest edit.
+    pub fn check_readable(self) -> Result<(), Problems> {
+        let mut problems = Problems::default();
+        for path in self.unreadable.read().keys() {
+            problems.error(path.clone(), "the YAML typed here cannot be read yet");
+        }
+        problems.or(())
     }
 
     /// Takes a value out of the document, and keeps it for [`Form::unshelve`].
@@ -102,7 +113,7 @@ impl Slot {
     }
 
     pub fn text(self) -> Memo<String> {
-        Memo::new(move |_| self.with(|node| node.as_str().to_owned()))
+        memo(move || self.with(|node| node.as_str().to_owned()))
     }
 
     pub fn set(self, value: Node) {

@@ -7,7 +7,7 @@ use drover_core::{
 };
 use leptos::prelude::*;
 
-use crate::ui::prose;
+use crate::ui::*;
 
 #[component]
 pub fn Summary(#[prop(into)] problems: Signal<Problems>, #[prop(into)] visit: Callback<Path>) -> impl IntoView {
@@ -20,21 +20,7 @@ pub fn Summary(#[prop(into)] problems: Signal<Problems>, #[prop(into)] visit: Ca
             </li>
         }
     };
-    move || {
-        problems.with(|all| {
-            (!all.is_empty()).then(|| view! { <ul class="summary">{all.iter().cloned().map(item).collect_view()}</ul> })
-        })
-    }
-}
-
-/// A message of the core, which reads on from a path, as a sentence of its own.
-pub fn sentence(message: &str) -> String {
-    let first = message.split([' ', ':']).next().unwrap_or_default();
-    let mut text = message.to_owned();
-    if first.bytes().all(|c| c.is_ascii_lowercase()) {
-        text.get_mut(..1).map(str::make_ascii_uppercase);
-    }
-    text
+    live(move || when(!problems.read().is_empty(), || view! { <ul class="summary">{each(problems.get(), item)}</ul> }))
 }
 
 /// A path in the form's own words.

@@ -8,7 +8,7 @@ use drover_core::{
 use leptos::prelude::*;
 
 use super::Slot;
-use crate::ui::{Switch, banner, button, prose};
+use crate::ui::*;
 
 /// Shows its children, or the value at `at` as YAML.
 #[component]
@@ -17,7 +17,7 @@ pub fn FormOrYaml(at: Slot, label: &'static str, children: ChildrenFn) -> impl I
     let view = RwSignal::new(if untrack(is_unreadable) { "yaml" } else { "form" }.to_owned());
     let discard = move || at.form.unreadable.update(|texts| _ = texts.remove(&at.path()));
     // A problem that no field has claimed by the next frames lies in something that only the YAML shows.
-    Effect::new(move |_| {
+    effect(move || {
         let wanted = at.form.focus.get().filter(|wanted| wanted.is_within(&at.path()))?;
         let fall_back = move || {
             if at.form.focus.try_get_untracked() == Some(Some(wanted)) && view.try_set("yaml".into()).is_none() {
@@ -27,7 +27,7 @@ pub fn FormOrYaml(at: Slot, label: &'static str, children: ChildrenFn) -> impl I
         request_animation_frame(move || request_animation_frame(fall_back));
         Some(())
     });
-    let shown = Memo::new(move |_| (view.get() == "yaml", view.get() == "form" && is_unreadable()));
+    let shown = memo(move || (view.get() == "yaml", view.get() == "form" && is_unreadable()));
     let content = move || {
         match shown.get() {
         (true, _) => view! { <YamlEditor at label /> }.into_any(),
@@ -43,7 +43,7 @@ pub fn FormOrYaml(at: Slot, label: &'static str, children: ChildrenFn) -> impl I
         <div class="view-switch">
             <Switch label="View" choices=vec![("form", "Form"), ("yaml", "YAML")] chosen=view choose=move |key: &str| view.set(key.into()) />
         </div>
-        <div class="stack">{content}</div>
+        <div class="stack">{live(content)}</div>
     }
 }
 
@@ -52,18 +52,17 @@ fn YamlEditor(at: Slot, label: &'static str) -> impl IntoView {
     let written = |node: &Node| if *node == Node::Null { String::new() } else { yaml::to_string(node) };
     let pending = at.form.unreadable.with_untracked(|texts| texts.get(&at.path()).cloned());
     let text = RwSignal::new(pending.unwrap_or_else(|| written(&at.peek())));
-    let value = Memo::new(move |_| at.with(Node::clone));
-    let parsed = Memo::new(move |_| text.with(|text| tree::parse(text)));
+    let value = memo(move || at.with(Node::clone));
+    let parsed = memo(move || text.with(|text| tree::parse(text)));
     // Follows changes made elsewhere, such as an opened file or an undo.
-    Effect::watch(
-        move || value.get(),
-        move |value, _, _| {
-            if parsed.with_untracked(|parsed| parsed.as_ref().ok() != Some(value)) {
-                text.set(written(value));
-            }
-        },
-        false,
-    );
+    let seen = StoredValue::new(value.get_untracked());
+    effect(move || {
+        let now = value.get();
+        if now != seen.get_value() && parsed.with_untracked(|parsed| parsed.as_ref().ok() != Some(&now)) {
+            text.set(written(&now));
+        }
+        seen.set_value(now);
+    });
     let edit = move |event| {
         text.set(event_target_value(&event));
         let read = parsed.get_untracked();
@@ -82,11 +81,10 @@ fn YamlEditor(at: Slot, label: &'static str) -> impl IntoView {
     };
     let message = |problem: Problem| {
         let place = problem.position.map(|Position { line, column }| format!("Line {line}, column {column}: "));
-        let class = if problem.severity == drover_core::Severity::Error { "message error" } else { "message warning" };
-        view! { <p class=class>{place}{prose(&problem.to_string())}</p> }
+        super::fields::message(problem.severity, &format!("{}{problem}", place.unwrap_or_default()))
     };
     view! {
         <textarea class="yaml" aria-label=label rows="22" wrap="off" spellcheck="false" autocomplete="off" prop:value=text on:input=edit />
-        <div aria-live="polite">{move || problems().into_iter().map(message).collect_view()}</div>
+        <div aria-live="polite">{live(move || each(problems(), message))}</div>
     }
 }

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 
-use super::unique_id;
+use super::{unique_id, when};
 
 /// A choice's key, label and detail.
 type Choice = (&'static str, &'static str, &'static str);
@@ -41,7 +41,7 @@ fn radios(choices: Vec<Choice>, chosen: Signal<String>, choose: Callback<&'stati
         view! {
             <label>
                 <input type="radio" name=group.clone() prop:checked=move || chosen.get() == key on:change=move |_| choose.run(key) />
-                <span>{label}{(!detail.is_empty()).then(|| view! { <small>{detail}</small> })}</span>
+                <span>{label}{when(!detail.is_empty(), || view! { <small>{detail}</small> })}</span>
             </label>
         }
         .into_any()

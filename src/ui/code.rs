@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use leptos::{prelude::*, task::spawn_local};
 
-use super::Notices;
+use super::*;
 use crate::browser;
 
 /// Whether secrets are shown.
@@ -17,29 +17,15 @@ impl Reveal {
     }
 }
 
-#[component]
-pub fn RevealButton() -> impl IntoView {
-    let shown = Reveal::get();
-    view! {
-        <button type="button" class="quiet" on:click=move |_| shown.update(|shown| *shown = !*shown)>
-            {move || if shown.get() { "Hide secrets" } else { "Show secrets" }}
-        </button>
-    }
+pub fn reveal_button() -> AnyView {
+    flip_button("quiet", Reveal::get(), ["Show secrets", "Hide secrets"])
 }
 
-/// YAML, HCL or a diff. A keystroke redraws only the lines that it changed.
+/// YAML, HCL or a diff. Leptos touches only the lines that differ.
 #[component]
 pub fn Code(#[prop(into)] text: Signal<String>, label: &'static str, #[prop(optional)] is_diff: bool) -> impl IntoView {
-    let lines = Memo::new(move |_| text.with(|text| text.lines().map(str::to_owned).collect::<Vec<_>>()));
-    let line = move |index: usize| {
-        let line = Memo::new(move |_| lines.with(|lines| lines.get(index).cloned().unwrap_or_default()));
-        move || line.with(|line| highlight(line, is_diff))
-    };
-    view! {
-        <pre class="code" tabindex="0" role="group" aria-label=label>
-            <For each=move || 0..lines.with(Vec::len) key=|index| *index children=line />
-        </pre>
-    }
+    let lines = live(move || each(text.read().lines(), |line| highlight(line, is_diff)));
+    view! { <pre class="code" tabindex="0" role="group" aria-label=label>{lines}</pre> }
 }
 
 /// A shell command with a button that copies it whole, whatever `shown` masks.
@@ -48,7 +34,7 @@ pub fn Command(
     #[prop(into)] text: Signal<String>,
     #[prop(optional, into)] shown: Option<Signal<String>>,
 ) -> impl IntoView {
-    view! { <div class="command"><pre>{shown.unwrap_or(text)}</pre><CopyButton text /></div> }
+    view! { <div class="command"><pre>{live(move || shown.unwrap_or(text).get())}</pre><CopyButton text /></div> }
 }
 
 #[component]
@@ -64,7 +50,7 @@ pub fn CopyButton(#[prop(into)] text: Signal<String>) -> impl IntoView {
             set_timeout(move || _ = is_copied.try_set(false), Duration::from_secs(2));
         });
     };
-    view! { <button type="button" aria-live="polite" on:click=copy>{move || if is_copied.get() { "Copied" } else { "Copy" }}</button> }
+    view! { <button type="button" aria-live="polite" on:click=copy>{live(move || if is_copied.get() { "Copied" } else { "Copy" })}</button> }
 }
 
 fn highlight(line: &str, is_diff: bool) -> impl IntoView + use<> {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 
-use super::{button, prose};
+use super::*;
 
 type Undo = Arc<dyn Fn() + Send + Sync>;
 
@@ -40,6 +40,6 @@ impl Notices {
             });
             view! { <div><p>{prose(&text)}</p>{undo}{button("quiet", "Dismiss", move || self.0.set(None))}</div> }
         };
-        view! { <div class="notice" role="status">{move || self.0.get().map(notice)}</div> }
+        view! { <div class="notice" role="status">{live(move || self.0.get().map(notice))}</div> }
     }
 }

@@ -3,7 +3,7 @@
 use drover_core::advice::{Advice, Layer};
 use leptos::prelude::*;
 
-use crate::ui::{banner, bullets, button};
+use crate::ui::*;
 
 #[component]
 pub fn AdviceCard(advice: Memo<Option<Advice>>, accept: Callback<Advice>) -> impl IntoView {
@@ -21,7 +21,7 @@ pub fn AdviceCard(advice: Memo<Option<Advice>>, accept: Callback<Advice>) -> imp
         }
         .into_any(),
     };
-    view! { <section class="panel advice stack" aria-label="Recommendation" aria-live="polite">{content}</section> }
+    view! { <section class="panel advice stack" aria-label="Recommendation" aria-live="polite">{live(content)}</section> }
 }
 
 fn recommendation(advice: Advice, accept: Callback<Advice>) -> AnyView {
@@ -55,7 +55,7 @@ fn Ownership(layers: [Layer; 4]) -> impl IntoView {
     view! {
         <div class="ownership" role="img" aria-label=format!("Who owns what. {}.", spoken.join(". "))>
             <div class="owner ranchers">"Rancher"</div>
-            <div class="layers">{layers.map(row)}</div>
+            <div class="layers">{each(layers, row)}</div>
             <div class="owner" class:idle=other.is_none()>{other.unwrap_or("You")}</div>
         </div>
     }

@@ -13,34 +13,34 @@ use super::{
     Wizard,
     preview::{FileView, Remaining},
 };
-use crate::{
-    browser,
-    ui::{Command, Notices, Reveal, RevealButton, Switch, Title, banner, button},
-};
+use crate::{browser, ui::*};
 
 #[component]
 pub fn FinishStep(wizard: Wizard) -> impl IntoView {
-    let tool = RwSignal::new("kubectl".to_owned());
-    let exports = || Format::ALL.into_iter().filter(|format| !matches!(format, Format::Agent | Format::Rancher));
-    let choices =
-        [("kubectl", "kubectl")].into_iter().chain(exports().map(|format| (format.key(), format.key()))).collect();
+    // Only Turtles can make a Cluster API cluster's object in Rancher, so that route starts with kubectl.
+    let uses_api = untrack(|| wizard.is_connected() && wizard.route.get() != Route::Capi);
+    let first = if uses_api { ("api", "Rancher's API") } else { ("kubectl", "kubectl") };
+    let tool = RwSignal::new(first.0.to_owned());
+    let exports = || Format::ALL.into_iter().filter(|format| format.is_export());
+    let choices = [first].into_iter().chain(exports().map(|format| (format.key(), format.key()))).collect();
     let content = move || match exports().find(|format| format.key() == tool.get()) {
         Some(format) => view! { <Export wizard format /> }.into_any(),
+        None if uses_api => view! { <super::create::Create wizard /> }.into_any(),
         None => view! { <WithKubectl wizard /> }.into_any(),
     };
     view! {
         <div class="stack column">
             <Title text="Put it to use" />
             <Switch label="Tool" choices chosen=tool choose=move |key: &str| tool.set(key.into()) />
-            {content}
+            {live(content)}
         </div>
     }
 }
 
 #[component]
 fn WithKubectl(wizard: Wizard) -> impl IntoView {
-    let both = Memo::new(move |_| Ok::<_, Problems>((wizard.render(Format::Agent)?, wizard.render(Format::Rancher)?)));
-    let problems = Memo::new(move |_| both.get().err().unwrap_or_else(|| wizard.form.problems.get()));
+    let both = memo(move || Ok::<_, Problems>((wizard.render(Format::Agent)?, wizard.render(Format::Rancher)?)));
+    let problems = memo(move || both.get().err().unwrap_or_else(|| wizard.form.problems.get()));
     let tasks = move || {
         let (agent, rancher) = both.get().ok()?;
         let (inventory, _) = wizard.checked().ok()?;
@@ -56,7 +56,7 @@ fn WithKubectl(wizard: Wizard) -> impl IntoView {
             rancher.files.into_iter().chain(agent.files).map(|file| view! { <li><Task file /></li> }).collect();
         Some(view! { {notes}{upgrades}<ol class="tasks">{tasks}</ol><SaveSecrets wizard name=cluster.name.clone() /> })
     };
-    view! { <Remaining wizard problems />{tasks} }
+    view! { <Remaining wizard problems />{live(tasks)} }
 }
 
 /// One file, and how it is used.
@@ -95,7 +95,7 @@ pub fn Task(file: File) -> impl IntoView {
                 });
                 view! { <h3>{node.role}</h3><Command text shown /> }
             };
-            view! { <div><RevealButton /></div>{commands.into_iter().map(node).collect_view()} }.into_any()
+            view! { <div>{reveal_button()}</div>{each(commands, node)} }.into_any()
         }
         _ => {
             let context = RwSignal::new(String::new());
@@ -109,15 +109,15 @@ pub fn Task(file: File) -> impl IntoView {
             view! {
                 <div class="inline">
                     <button type="button" class="primary" on:click=download>"Download " {file.read_value().name.clone()}</button>
-                    <label class="field">{context_label}<input type="text" placeholder="From kubectl config get-contexts" spellcheck="false" bind:value=context /></label>
+                    {text_input(context_label, "From kubectl config get-contexts", context)}
                 </div>
                 <Command text=Signal::derive(move || file.read_value().command(&named()).unwrap_or_default()) />
-                <details class="aside"><summary>"Show the file"</summary><FileView file=Memo::new(move |_| Some(file.get_value())) /></details>
+                <details class="aside"><summary>"Show the file"</summary><FileView file=memo(move || Some(file.get_value())) /></details>
             }
             .into_any()
         }
     };
-    view! { <div class="stack"><h2>{title}</h2><p class="muted">{crate::ui::prose(about)}</p>{how}</div> }
+    view! { <div class="stack"><h2>{title}</h2><p class="muted">{prose(about)}</p>{how}</div> }
 }
 
 #[component]
@@ -143,34 +143,28 @@ fn SaveSecrets(wizard: Wizard, name: String) -> impl IntoView {
 #[component]
 fn Export(wizard: Wizard, format: Format) -> impl IntoView {
     let notices = Notices::get();
-    let output = Memo::new(move |_| wizard.render(format));
-    let problems = Memo::new(move |_| output.get().err().unwrap_or_else(|| wizard.form.problems.get()));
+    let output = memo(move || wizard.render(format));
+    let problems = memo(move || output.get().err().unwrap_or_else(|| wizard.form.problems.get()));
     let files = move |Output { files, notes }: Output| {
         let files = StoredValue::new(files);
-        let open =
-            RwSignal::new(files.read_value().iter().position(|file| file.name.ends_with("README.md")).unwrap_or(0));
-        let download = move || match files.with_value(|files| browser::zip(files)) {
-            Ok(archive) => browser::download(&format!("{}.zip", format.key()), &archive),
+        let names: Vec<_> = files.read_value().iter().map(|file| (file.name.clone(), file.name.clone())).collect();
+        let open = RwSignal::new(names.first().map(|(name, _)| name.clone()).unwrap_or_default());
+        let download = move || match files.with_value(|files| browser::archive(files)) {
+            Ok(archive) => browser::download(&format!("{}.tar", format.key()), &archive),
             Err(error) => notices.say(format!("Cannot build the archive: {error}")),
         };
-        let option = |(index, file): (usize, File)| view! { <option value=index selected=index == open.get_untracked()>{file.name}</option> };
         view! {
-            {notes.into_iter().map(|note| banner("info", note)).collect_view()}
+            {each(notes, |note| banner("info", note))}
             <div class="inline">
-                {button("primary", "Download all as zip", download)}
-                <label class="field">
-                    "File to show"
-                    <select on:change=move |event| open.set(event_target_value(&event).parse().unwrap_or(0))>
-                        {files.get_value().into_iter().enumerate().map(option).collect_view()}
-                    </select>
-                </label>
+                {button("primary", "Download all", download)}
+                {picker("File to show", names, open.into(), Box::new(move |name| open.set(name)))}
             </div>
-            <div><FileView file=Memo::new(move |_| files.read_value().get(open.get()).cloned()) /></div>
+            <div><FileView file=memo(move || files.read_value().iter().find(|file| file.name == open.get()).cloned()) /></div>
         }
     };
     view! {
         <p class="muted">{format.description()} ". Safe to apply twice, and no file holds a secret."</p>
         <Remaining wizard problems />
-        {move || output.get().ok().map(files)}
+        {live(move || output.get().ok().map(files))}
     }
 }

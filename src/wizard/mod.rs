@@ -1,6 +1,7 @@
 //! The wizard: from the first question to the files, or to a cluster in Rancher.
 
 mod advice;
+mod create;
 mod details;
 mod finish;
 mod kinds;
@@ -10,6 +11,7 @@ mod state;
 mod storage;
 mod toolbar;
 
+pub use finish::Task;
 use leptos::prelude::*;
 pub use state::Wizard;
 
@@ -17,12 +19,12 @@ use crate::{
     agents::AgentEditor,
     host::Host,
     page::{Page, Step},
-    ui::{Title, button},
+    ui::*,
 };
 
 #[component]
-pub fn WizardPage(wizard: Wizard, step: Memo<Step>) -> impl IntoView {
-    let content = move || match step.get() {
+pub fn WizardPage(wizard: Wizard, step: Step) -> impl IntoView {
+    let content = match step {
         Step::Route => view! { <route::RouteStep wizard /> }.into_any(),
         Step::Details => beside_preview(wizard, Step::Details, view! { <details::DetailsStep wizard /> }.into_any()),
         Step::Agents => {
@@ -39,18 +41,18 @@ pub fn WizardPage(wizard: Wizard, step: Memo<Step>) -> impl IntoView {
 }
 
 #[component]
-fn Steps(step: Memo<Step>) -> impl IntoView {
+fn Steps(step: Step) -> impl IntoView {
     let host = Host::get();
     let item = move |own: Step| {
         view! {
             <li>
-                <button type="button" aria-current=move || (step.get() == own).then_some("step") on:click=move |_| host.go(&Page::Add(own))>
+                <button type="button" aria-current=(step == own).then_some("step") on:click=move |_| host.go(&Page::Add(own))>
                     <span aria-hidden="true">{own as usize + 1}</span>{own.title()}
                 </button>
             </li>
         }
     };
-    view! { <nav class="steps" aria-label="Steps"><ol>{Step::ALL.map(item)}</ol></nav> }
+    view! { <nav class="steps" aria-label="Steps"><ol>{each(Step::ALL, item)}</ol></nav> }
 }
 
 fn beside_preview(wizard: Wizard, step: Step, form: AnyView) -> AnyView {

@@ -8,12 +8,7 @@ use drover_core::{
 use leptos::prelude::*;
 
 use super::Wizard;
-use crate::{
-    browser,
-    form::Summary,
-    page::Step,
-    ui::{Code, CopyButton, Reveal, RevealButton, Switch, button},
-};
+use crate::{browser, form::Summary, page::Step, ui::*};
 
 #[component]
 pub fn Preview(wizard: Wizard, step: Step) -> impl IntoView {
@@ -26,14 +21,14 @@ pub fn Preview(wizard: Wizard, step: Step) -> impl IntoView {
     ];
     let choices: Vec<_> = tabs.into_iter().flatten().collect();
     let tab = RwSignal::new(choices[0].0.to_owned());
-    let rendered = Memo::new(move |_| {
+    let rendered = memo(move || {
         wizard.render(if has_agent_side && tab.get() != "rancher" { Format::Agent } else { Format::Rancher })
     });
-    let problems = Memo::new(move |_| {
+    let problems = memo(move || {
         rendered.with(|rendered| rendered.as_ref().err().cloned()).unwrap_or_else(|| wizard.form.problems.get())
     });
-    let file = Memo::new(move |_| rendered.with(|rendered| rendered.as_ref().ok()?.files.first().cloned()));
-    let shown = Memo::new(move |_| (tab.get() == "effective", file.with(Option::is_some)));
+    let file = memo(move || rendered.with(|rendered| rendered.as_ref().ok()?.files.first().cloned()));
+    let shown = memo(move || (tab.get() == "effective", file.with(Option::is_some)));
     let effective =
         Signal::derive(move || wizard.inventory.with(|inventory| wizard.agents.effective(inventory.as_ref().ok())));
     let content = move || match shown.get() {
@@ -45,17 +40,17 @@ pub fn Preview(wizard: Wizard, step: Step) -> impl IntoView {
         <section class="panel preview" aria-label="Preview">
             <Switch label="What to preview" choices chosen=tab choose=move |key: &str| tab.set(key.into()) />
             <Remaining wizard problems />
-            {content}
+            {live(content)}
         </section>
     }
 }
 
 /// What must be fixed before anything is generated, and any warnings.
 #[component]
-pub fn Remaining(wizard: Wizard, problems: Memo<Problems>) -> impl IntoView {
-    let is_blocked = Memo::new(move |_| problems.with(Problems::has_errors));
+pub fn Remaining(wizard: Wizard, #[prop(into)] problems: Signal<Problems>) -> impl IntoView {
+    let is_blocked = memo(move || problems.with(Problems::has_errors));
     view! {
-        {move || is_blocked.get().then(|| view! { <h2 class="eyebrow">"Needed before anything is generated"</h2> })}
+        {live(move || when(is_blocked.get(), || view! { <h2 class="eyebrow">"Needed before anything is generated"</h2> }))}
         <Summary problems visit=move |path| wizard.visit(path) />
     }
 }
@@ -71,7 +66,7 @@ pub fn FileView(file: Memo<Option<File>>) -> impl IntoView {
     };
     let (name, content) = (part(|file, _| file.name.clone()), part(|file, _| file.content.clone()));
     let shown = part(|file, revealed| if revealed { file.content.clone() } else { file.mask(&file.content) });
-    let holds_secrets = Memo::new(move |_| file.with(|file| file.as_ref().is_some_and(File::holds_secrets)));
+    let holds_secrets = memo(move || file.with(|file| file.as_ref().is_some_and(File::holds_secrets)));
     let download = move || {
         browser::download(
             name.get_untracked().rsplit('/').next().unwrap_or_default(),
@@ -80,8 +75,8 @@ pub fn FileView(file: Memo<Option<File>>) -> impl IntoView {
     };
     view! {
         <div class="actions file-bar">
-            <code>{name}</code>
-            {move || holds_secrets.get().then(RevealButton)}
+            <code>{live(move || name.get())}</code>
+            {live(move || when(holds_secrets.get(), reveal_button))}
             <CopyButton text=content />
             {button("", "Download", download)}
         </div>

@@ -11,7 +11,7 @@ use super::{Wizard, advice::AdviceCard, kinds::Kinds};
 use crate::{
     host::Host,
     page::{Page, Step},
-    ui::{Cards, Title, banner},
+    ui::*,
 };
 
 #[component]
@@ -19,7 +19,7 @@ pub fn RouteStep(wizard: Wizard) -> impl IntoView {
     let host = Host::get();
     let is_expert = RwSignal::new(false);
     let opt_in = wizard.cluster().key("versionManagement");
-    let advice = Memo::new(move |_| match is_expert.get() {
+    let advice = memo(move || match is_expert.get() {
         true => Some(Advice::for_route(wizard.route.get())),
         false => wizard.answers.with(advice::advise),
     });
@@ -30,22 +30,21 @@ pub fn RouteStep(wizard: Wizard) -> impl IntoView {
         }
         host.go(&Page::Add(Step::Details));
     });
-    let asked = move || wizard.answers.with(advice::Answers::asked);
-    let questions = move || {
-        match is_expert.get() {
+    let ask = move |question: &'static Question| {
+        let is_asked = memo(move || wizard.answers.read().asked().iter().any(|asked| asked.id == question.id));
+        live(move || when(is_asked.get(), || view! { <Ask wizard question /> }))
+    };
+    let questions = move || match is_expert.get() {
         true => view! { <Routes wizard /> }.into_any(),
-        false => view! { <For each=asked key=|question| question.id children=move |question| view! { <Ask wizard question /> } /> }.into_any(),
-    }
+        false => each(&advice::QUESTIONS, ask).into_any(),
     };
     view! {
         <div class="split route">
             <div class="stack">
                 <Title text="Import or register?" lead="Rancher has five kinds of cluster, and they differ in who stays in charge. A few questions find yours." />
-                {questions}
+                {live(questions)}
                 <div>
-                    <button type="button" class="link" on:click=move |_| is_expert.update(|is_expert| *is_expert = !*is_expert)>
-                        {move || if is_expert.get() { "Answer the questions instead" } else { "Skip the questions: I know my route" }}
-                    </button>
+                    {flip_button("link", is_expert, ["Skip the questions: I know my route", "Answer the questions instead"])}
                 </div>
             </div>
             <AdviceCard advice accept />
@@ -61,7 +60,7 @@ fn Ask(wizard: Wizard, question: &'static Question) -> impl IntoView {
     let choose = move |choice| wizard.answers.update(|answers| answers.set(question.id, choice));
     view! {
         <Cards legend=question.prompt choices chosen choose />
-        {(question.id == "distribution").then(|| view! { <Recognise wizard /> })}
+        {when(question.id == "distribution", || view! { <Recognise wizard /> })}
     }
 }
 
@@ -89,7 +88,7 @@ fn Recognise(wizard: Wizard) -> impl IntoView {
                 <span>"Output of " <code>"kubectl get nodes"</code> " or " <code>"kubectl version"</code></span>
                 <textarea rows="3" spellcheck="false" autocomplete="off" on:input=read />
             </label>
-            <div aria-live="polite">{verdict}</div>
+            <div aria-live="polite">{live(verdict)}</div>
         </details>
     }
 }

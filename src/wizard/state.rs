@@ -11,6 +11,7 @@ use drover_core::{
 };
 use leptos::prelude::*;
 
+use crate::ui::*;
 use crate::{
     agents::Agents,
     form::{Form, Slot},
@@ -41,25 +42,25 @@ pub struct Wizard {
 impl Wizard {
     pub fn new() -> Self {
         let (document, server) = (RwSignal::new(Draft::default()), RwSignal::new(None::<Server>));
-        let inventory = Memo::new(move |_| match &*server.read() {
+        let inventory = memo(move || match &*server.read() {
             Some(server) => document.read().validate_for(server),
             None => document.read().validate(),
         });
-        let problems = Memo::new(move |_| {
+        let problems = memo(move || {
             inventory.with(|found| found.as_ref().map_or_else(Problems::clone, |valid| valid.warnings().clone()))
         });
         let form = Form::new(document, problems.into());
         let typed_secrets = RwSignal::new(Draft::from(Node::Null));
-        let secret_problems = Memo::new(move |_| read_secrets(typed_secrets, inventory).err().unwrap_or_default());
+        let secret_problems = memo(move || read_secrets(typed_secrets, inventory).err().unwrap_or_default());
 
         let rancher = form.at(Path::of(&["rancher"]));
-        let version = Memo::new(move |_| {
+        let version = memo(move || {
             let known = server.with(|server| server.as_ref().map(|server| server.version.clone()));
             known
                 .or_else(|| rancher.with(|node| node.field("version").as_str().parse().ok()))
                 .unwrap_or_else(Version::newest)
         });
-        let settings = Memo::new(move |_| {
+        let settings = memo(move || {
             let typed = || {
                 rancher.with(|node| {
                     tree::read::<Settings>(node.field("settings"), &Path::root(), &mut Problems::default())
@@ -81,11 +82,16 @@ impl Wizard {
                 form,
                 version: version.into(),
                 settings: settings.into(),
+                present: Signal::stored(Agent::ALL.into()),
                 open: RwSignal::new(Agent::Cluster),
             },
             inventory,
-            route: Memo::new(move |_| {
-                Route::ALL.into_iter().find(|known| route.get().eq_ignore_ascii_case(known.key())).unwrap_or_default()
+            route: memo(move || {
+                Route::ALL
+                    .into_iter()
+                    .chain([Route::Existing])
+                    .find(|known| route.get().eq_ignore_ascii_case(known.key()))
+                    .unwrap_or_default()
             }),
             host: Host::get(),
         }
@@ -174,10 +180,7 @@ impl Wizard {
 
     /// The valid cluster file and secrets, or all that stands in their way.
     pub fn checked(self) -> Result<(Inventory, Secrets), Problems> {
-        let mut problems = Problems::default();
-        for path in self.form.unreadable.read().keys() {
-            problems.error(path.clone(), "the YAML typed here cannot be read yet");
-        }
+        let mut problems = self.form.check_readable().err().unwrap_or_default();
         let inventory = self.inventory.get().map_err(|found| problems.extend(found));
         let own = read_secrets(self.secrets.document, self.inventory).map_err(|found| problems.extend(found));
         let (Ok(inventory), Ok(own), false) = (inventory, own, problems.has_errors()) else { return Err(problems) };

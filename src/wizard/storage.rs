@@ -7,7 +7,7 @@ use leptos::{ev, prelude::*};
 use serde::{Deserialize, Serialize};
 
 use super::Wizard;
-use crate::{browser, ui::Notices};
+use crate::{browser, ui::*};
 
 /// The format's version is part of the key, so that an older page never overwrites a newer one's draft.
 const KEY: &str = "drover.draft.v1";
@@ -56,12 +56,17 @@ impl Wizard {
             has_failed.set_value(!is_stored);
         };
         // Saving waits for a pause, since a large file takes longer to write than a keystroke may.
-        let changes = move || (self.form.document.track(), self.answers.track(), self.chooses_identity.track());
-        let postpone = move |_: &_, _: Option<&_>, _| {
+        let is_restored = StoredValue::new(false);
+        effect(move || {
+            self.form.document.track();
+            self.answers.track();
+            self.chooses_identity.track();
             timer.get_value().iter().for_each(TimeoutHandle::clear);
-            timer.set_value(set_timeout_with_handle(save, Duration::from_millis(250)).ok());
-        };
-        Effect::watch(changes, postpone, false);
+            if is_restored.get_value() {
+                timer.set_value(set_timeout_with_handle(save, Duration::from_millis(250)).ok());
+            }
+            is_restored.set_value(true);
+        });
         let leaving = window_event_listener(ev::pagehide, move |_| save());
         on_cleanup(move || {
             leaving.remove();

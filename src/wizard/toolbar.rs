@@ -12,7 +12,7 @@ use crate::{
     browser,
     host::Host,
     page::{Page, Step},
-    ui::{Notices, button},
+    ui::*,
 };
 
 #[component]
@@ -56,22 +56,29 @@ pub fn Toolbar(wizard: Wizard) -> impl IntoView {
 #[component]
 fn ClusterPicker(wizard: Wizard) -> impl IntoView {
     let typed = wizard.cluster().key("name").text();
-    let names = Memo::new(move |_| wizard.names());
+    let names = memo(move || wizard.names());
+    let switch = Callback::new(move |index: String| wizard.switch_to(index.parse().unwrap_or(usize::MAX)));
     let options = move || {
-        let open = wizard.index.get();
-        let option = |(index, name): (usize, String)| {
-            let name = if index == open { typed.into() } else { Signal::stored(name) };
-            let title =
-                move || Some(name.get()).filter(|name| !name.is_empty()).unwrap_or_else(|| "Unnamed cluster".into());
-            view! { <option value=index prop:selected=index == open>{title}</option> }
+        let title = |(index, name): (usize, &String)| {
+            let name = if index == wizard.index.get() { typed.get() } else { name.clone() };
+            (index.to_string(), if name.is_empty() { "Unnamed cluster".into() } else { name })
         };
-        names.get().into_iter().enumerate().map(option).collect_view()
+        names.read().iter().enumerate().map(title).chain([("new".into(), "Add another…".into())]).collect()
     };
-    let switch = move |event| wizard.switch_to(event_target_value(&event).parse().unwrap_or(usize::MAX));
-    let is_useful = Memo::new(move |_| !typed.with(String::is_empty) || names.with(Vec::len) > 1);
-    move || {
-        is_useful.get().then(|| view! { <select class="compact" aria-label="Cluster" on:change=switch>{options}<option value="new">"Add another…"</option></select> })
-    }
+    // Thousands of options would make typing a name slow, so they are drawn anew only when the list is opened.
+    let refresh = Trigger::new();
+    let is_useful = memo(move || !typed.with(String::is_empty) || names.with(Vec::len) > 1);
+    let list = move || {
+        refresh.track();
+        let is_short = names.with(Vec::len) < 100;
+        choices(if is_short { options() } else { untrack(options) }, Signal::stored(wizard.index.get().to_string()))
+    };
+    live(move || {
+        when(is_useful.get(), || {
+            let on_change = move |event| switch.run(event_target_value(&event));
+            view! { <select class="compact" aria-label="Cluster" on:change=on_change on:focus=move |_| refresh.notify()>{live(list)}</select> }
+        })
+    })
 }
 
 fn cluster_file(text: &str) -> Result<Draft, String> {

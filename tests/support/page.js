@@ -34,7 +34,7 @@ export const drover = (args, options) => execFileSync('target/debug/drover', arg
 
 export async function download(page, name) {
   const [file] = await Promise.all([page.waitForEvent('download'), press(page, name)]);
-  return readFileSync(await file.path(), name.includes('zip') ? undefined : 'utf8');
+  return readFileSync(await file.path(), name === 'Download all' ? undefined : 'utf8');
 }
 
 export async function expectAccessible(page) {

@@ -28,7 +28,7 @@ impl Rancher {
     /// # Errors
     /// Rancher cannot be reached, or the cluster is gone.
     pub async fn agents(&self, id: &str) -> Result<Vec<AgentState>> {
-        self.agents_since(id, None).await
+        Ok(self.agents_since(id, None).await?.1)
     }
 
     /// Reports the agents' states each time that they change, until every one [is done](Progress::is_done).
@@ -39,7 +39,9 @@ impl Rancher {
     pub async fn follow(&self, saved: &Saved, report: &mut dyn FnMut(&[AgentState])) -> Result<()> {
         let mut last = Vec::new();
         for round in 0.. {
-            if let Some(states) = unless_passing(self.agents_since(saved.cluster.id(), saved.earlier.as_ref()).await)? {
+            if let Some((_, states)) =
+                unless_passing(self.agents_since(saved.cluster.id(), saved.earlier.as_ref()).await)?
+            {
                 if states != last {
                     report(&states);
                 }
@@ -51,6 +53,29 @@ impl Rancher {
             self.pause(round).await;
         }
         Ok(())
+    }
+
+    /// Reports a cluster and its agents' states each time that they change, until this future is dropped. It ends only
+    /// with an error that waiting cannot mend. `saved` tells Fleet's answer to that save from an older one.
+    pub async fn observe(
+        &self,
+        id: &str,
+        saved: Option<&Saved>,
+        report: &mut dyn FnMut(&Observed, &[AgentState]),
+    ) -> Error {
+        let (mut last, mut round) = (None, 0);
+        loop {
+            match unless_passing(self.agents_since(id, saved.and_then(|saved| saved.earlier.as_ref())).await) {
+                Err(error) => return error,
+                Ok(Some(now)) if last.as_ref() != Some(&now) => {
+                    report(&now.0, &now.1);
+                    last = Some(now);
+                }
+                Ok(_) => {}
+            }
+            self.pause(round).await;
+            round += 1;
+        }
     }
 
     /// Reports a cluster and its stages each time that those change, until it is Active.
@@ -88,22 +113,23 @@ impl Rancher {
         Err(Error::Unfinished(format!("after a minute, Rancher has yet to {task}")))
     }
 
-    async fn agents_since(&self, id: &str, earlier: Option<&Observed>) -> Result<Vec<AgentState>> {
+    async fn agents_since(&self, id: &str, earlier: Option<&Observed>) -> Result<(Observed, Vec<AgentState>)> {
         let cluster = self.cluster(id).await?;
         let states = |workload| applied::agents(self.server(), &cluster, earlier, workload);
         let reported = states(Workload::Unseen);
         // Only a Deployment that is read after Rancher has reported is sure to be the new one.
         if !reported.iter().any(|state| state.agent == Agent::Cluster && state.progress == Progress::Applied) {
-            return Ok(reported);
+            return Ok((cluster, reported));
         }
         let path =
             format!("/k8s/clusters/{}/apis/apps/v1/namespaces/{AGENT_NAMESPACE}/deployments/{AGENT_NAME}", escaped(id));
         let read = self.client().within(PROXY_DEADLINE, Box::pin(self.client().find("read the agent", path))).await;
-        Ok(match read.map(unless_passing).transpose()?.flatten() {
+        let states = match read.map(unless_passing).transpose()?.flatten() {
             Some(Value::Null) => reported,
             Some(deployment) => applied::agents(self.server(), &cluster, earlier, Workload::Seen(&deployment)),
             None => states(Workload::Unreachable),
-        })
+        };
+        Ok((cluster, states))
     }
 
     async fn pause(&self, round: u32) {

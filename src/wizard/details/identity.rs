@@ -6,7 +6,7 @@ use leptos::prelude::*;
 use crate::{
     browser,
     form::{Input, TextField},
-    ui::{Cards, Notices, RevealButton, banner, button},
+    ui::*,
     wizard::Wizard,
 };
 
@@ -72,18 +72,18 @@ pub fn Identity(wizard: Wizard, route: Route) -> impl IntoView {
         ),
     };
     let chosen = Signal::derive(move || if wizard.chooses_identity.get() { "drover" } else { "rancher" }.to_owned());
-    let is_lost = Memo::new(move |_| typed.with(String::is_empty));
+    let is_lost = memo(move || typed.with(String::is_empty));
     let way = move || {
         match wizard.chooses_identity.get() {
         false => view! {
             <TextField at=token label hint input=Input::SecretLines write=paste placeholder="Paste the command, its URL, or only the token" />
-            <div aria-live="polite">{recognised}</div>
+            <div aria-live="polite">{live(recognised)}</div>
         }
         .into_any(),
         true => view! {
             {banner("info", "This needs kubectl access to Rancher's own cluster, `local`, where you apply one of the two files.")}
             <TextField at=token label="Token" input=Input::Password hint="Never stored. After a reload, paste it from the secrets file, or choose a new one and apply both files again." />
-            {move || is_lost.get().then(|| view! { <div>{button("", "Choose a new token", choose_token)}</div> })}
+            {live(move || when(is_lost.get(), || view! { <div>{button("", "Choose a new token", choose_token)}</div> }))}
         }
         .into_any(),
     }
@@ -94,10 +94,10 @@ pub fn Identity(wizard: Wizard, route: Route) -> impl IntoView {
     ];
     view! {
         <Cards legend="Where do the id and token come from?" choices=ways chosen choose />
-        {way}
+        {live(way)}
         <div class="inline">
             <div class="narrow"><TextField at=id label="Cluster id" /></div>
-            <RevealButton />
+            {reveal_button()}
         </div>
     }
 }

@@ -14,15 +14,17 @@ use leptos::prelude::*;
 use super::Wizard;
 use crate::{
     agents::{Proxy, Variables},
+    connected::ReleasePicker,
     form::{FormOrYaml, Input, Issues, LabelsField, TextField, Toggle},
-    ui::{Fold, Section, Title, banner},
+    ui::*,
 };
 
 #[component]
 pub fn DetailsStep(wizard: Wizard) -> impl IntoView {
     let title = move || {
         match wizard.route.get() {
-            Route::Import | Route::Existing => "Import a cluster",
+            Route::Import => "Import a cluster",
+            Route::Existing => "Edit a cluster that Rancher has",
             Route::Register => "Register a cloud cluster",
             Route::Capi => "Import a Cluster API cluster",
             Route::Custom => "Create a custom cluster",
@@ -33,10 +35,10 @@ pub fn DetailsStep(wizard: Wizard) -> impl IntoView {
         <div class="editor">
             <div class="tabs"><Title text=Signal::derive(title) /></div>
             <FormOrYaml at=wizard.form.at(Path::root()) label="The cluster file as YAML">
-                {move || {
+                {live(move || {
                     wizard.index.track();
                     view! { <Details wizard route=wizard.route.get() is_connected=wizard.is_connected() /> }
-                }}
+                })}
             </FormOrYaml>
         </div>
     }
@@ -51,21 +53,22 @@ fn Details(wizard: Wizard, route: Route, is_connected: bool) -> impl IntoView {
         if route == Route::Capi { "The name of the Cluster API cluster." } else { "What Rancher calls the cluster." };
     let extras = ["description", "labels", "fleetWorkspaceName"].iter().any(|key| cluster.key(key).is_set());
     view! {
-        {needs_token.then(|| view! { <identity::Identity wizard route /> })}
+        {when(needs_token, || view! { <identity::Identity wizard route /> })}
         <Section title="Cluster">
             <div class="row">
                 <TextField at=cluster.key("name") label="Name" placeholder="shop-eu" hint=name_hint />
-                {(route == Route::Capi).then(|| view! { <TextField at=cluster.key("namespace") label="Namespace" placeholder="default" /> })}
-                {(route == Route::Custom).then(|| view! {
+                {when(route == Route::Capi, || view! { <TextField at=cluster.key("namespace") label="Namespace" placeholder="default" /> })}
+                {when(route == Route::Custom && is_connected, || view! { <ReleasePicker at=cluster.key("kubernetesVersion") /> })}
+                {when(route == Route::Custom && !is_connected, || view! {
                     <TextField at=cluster.key("kubernetesVersion") label="Kubernetes release" placeholder="v1.33.5+rke2r1"
                         hint="An RKE2 or K3s release that your Rancher offers." />
                 })}
             </div>
             <Issues at=cluster.key("route") />
-            {(route == Route::Import).then(|| view! { <Upgrades wizard /> })}
+            {when(route == Route::Import, || view! { <Upgrades wizard /> })}
         </Section>
-        {(route == Route::Register).then(|| view! { <cloud::CloudCluster wizard /> })}
-        {(!is_connected).then(|| view! { <rancher::Rancher wizard /> })}
+        {when(route == Route::Register, || view! { <cloud::CloudCluster wizard /> })}
+        {when(!is_connected, || view! { <rancher::Rancher wizard /> })}
         <div>
             <Fold title="Proxy and variables" open=variables.is_set()>
                 <Proxy variables login=wizard.secret("proxy") />
@@ -85,20 +88,19 @@ fn Details(wizard: Wizard, route: Route, is_connected: bool) -> impl IntoView {
                 <LabelsField at=cluster.key("labels") />
                 <TextField at=cluster.key("fleetWorkspaceName") label="Fleet workspace" placeholder="fleet-default" />
             </Fold>
-            {(!is_connected).then(|| view! { <rancher::MoreSettings wizard needs_token /> })}
+            {when(!is_connected, || view! { <rancher::MoreSettings wizard needs_token /> })}
         </div>
     }
 }
 
 #[component]
 fn Upgrades(wizard: Wizard) -> impl IntoView {
-    let has_switch =
-        Memo::new(move |_| wizard.agents.version.with(|version| version.has(Capability::VersionManagement)));
+    let has_switch = memo(move || wizard.agents.version.with(|version| version.has(Capability::VersionManagement)));
     let no_switch = "Rancher 2.10 has no such switch. It upgrades an imported RKE2 or K3s cluster only when someone raises its version there.";
     view! {
         <Toggle at=wizard.cluster().key("versionManagement") label="Let Rancher upgrade it, if it is RKE2 or K3s" fresh=|()| Node::plain("true")>
             <p class="hint">"Rancher installs its upgrade controller on the cluster."</p>
-            {move || (!has_switch.get()).then(|| banner("info", no_switch))}
+            {live(move || when(!has_switch.get(), || banner("info", no_switch)))}
         </Toggle>
     }
 }

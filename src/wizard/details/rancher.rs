@@ -5,7 +5,7 @@ use leptos::prelude::*;
 
 use crate::{
     form::{Input, TextField},
-    ui::{Cards, Fold, Section},
+    ui::*,
     wizard::Wizard,
 };
 
@@ -68,8 +68,8 @@ pub fn MoreSettings(wizard: Wizard, needs_token: bool) -> impl IntoView {
     let id = wizard.cluster().key("id");
     view! {
         <Fold title="More of Rancher's settings" open=fields.iter().any(|(at, ..)| at.is_set())>
-            {fields.map(|(at, label, hint)| view! { <TextField at label hint is_composite=true /> })}
-            {(!needs_token).then(|| view! { <TextField at=id label="Cluster id" hint="Only if Rancher already has this cluster." /> })}
+            {each(fields, |(at, label, hint)| view! { <TextField at label hint is_composite=true /> })}
+            {when(!needs_token, || view! { <TextField at=id label="Cluster id" hint="Only if Rancher already has this cluster." /> })}
         </Fold>
     }
 }
