@@ -30,11 +30,12 @@ impl Rancher {
             }
             (_, None) => Some(self.create_through_norman(creation).await?),
         };
-        let created = self.poll("show you the new cluster; look again in a moment", async || {
-            let twin = || self.part(TYPES[1], cluster.workspace(), &cluster.name);
-            let id = if let Some(id) = &id { id.clone() } else { twin().await?.text("status.clusterName").into() };
-            if id.is_empty() { Ok(None) } else { self.settings_of(&id).await.map(Some) }
-        });
+        let created =
+            self.poll("show you the new cluster; if it stays hidden, someone else has one of this name", async || {
+                let twin = || self.part(TYPES[1], cluster.workspace(), &cluster.name);
+                let id = if let Some(id) = &id { id.clone() } else { twin().await?.text("status.clusterName").into() };
+                if id.is_empty() { Ok(None) } else { self.settings_of(&id).await.map(Some) }
+            });
         let created = created.await?;
         if !created.is_described_by(cluster) || !created.name().eq_ignore_ascii_case(&cluster.name) {
             return Err(Error::Unfinished(format!("another cluster, {}, already has this name or id", created.id())));

@@ -89,16 +89,10 @@ impl Rancher {
     pub(crate) async fn settings_of(&self, id: &str) -> Result<Observed> {
         let path = format!("/v1/{}s/{}?{}", TYPES[0], escaped(id), used_fields());
         let management = self.client().get("read the cluster", path).await?;
-        let mut twin = Value::Null;
-        if !identity::is_management_id(id) {
-            twin = self
-                .part(TYPES[1], management.text("spec.fleetWorkspaceName"), management.text("spec.displayName"))
-                .await?;
-            // The cluster may have been renamed or moved since its provisioning object made it.
-            if twin.text("status.clusterName") != id {
-                let twins = self.all(TYPES[1]).await?.items;
-                twin = twins.into_iter().find(|twin| owner(twin) == id).unwrap_or_default();
-            }
+        let mut twin = self.namesake(&management).await?;
+        // The cluster may have been renamed or moved since its provisioning object made it.
+        if twin.is_null() && !identity::is_management_id(id) {
+            twin = self.all(TYPES[1]).await?.items.into_iter().find(|twin| owner(twin) == id).unwrap_or_default();
         }
         Ok(Observed::new(&self.server().version, management, twin, Value::Null))
     }
@@ -111,14 +105,30 @@ impl Rancher {
             items.into_iter().map(|item| (owner(&item).to_owned(), item)).collect()
         };
         let (mut twin_of, mut fleet_of) = (by_owner(twins.items), by_owner(fleet.items));
-        let join = |management: Value| {
+        let mut clusters = Vec::new();
+        for management in management.items {
             let id = management.text("metadata.name");
-            let twin = twin_of.remove(id).filter(|_| !identity::is_management_id(id));
-            let fleet = fleet_of.remove(id);
-            Observed::new(&self.server().version, management, twin.unwrap_or_default(), fleet.unwrap_or_default())
-        };
-        let clusters = management.items.into_iter().map(join).collect();
+            // The lists are not one snapshot, so a cluster that was just made may be in only one of them.
+            let twin = match twin_of.remove(id).filter(|_| !identity::is_management_id(id)) {
+                Some(twin) => twin,
+                None => self.namesake(&management).await?,
+            };
+            let fleet = fleet_of.remove(id).unwrap_or_default();
+            clusters.push(Observed::new(&self.server().version, management, twin, fleet));
+        }
         Ok((clusters, [management.revision, twins.revision, fleet.revision]))
+    }
+
+    /// The provisioning object that made this management cluster, if it still goes by the same name.
+    async fn namesake(&self, management: &Value) -> Result<Value> {
+        let id = management.text("metadata.name");
+        if identity::is_management_id(id) {
+            return Ok(Value::Null);
+        }
+        let (workspace, name) = (management.text("spec.fleetWorkspaceName"), management.text("spec.displayName"));
+        let twin = self.part(TYPES[1], workspace, name).await?;
+        // Rancher records the id a moment after it has made the management cluster.
+        Ok(if ["", id].contains(&owner(&twin)) { twin } else { Value::Null })
     }
 
     /// A provisioning or Fleet object, or `Null`.

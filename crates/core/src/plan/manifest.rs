@@ -1,5 +1,7 @@
 //! What goes on a cluster that Rancher knows: the agent manifest, checked against Rancher's, or the node commands.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Value, json};
 
 use super::{
@@ -77,7 +79,8 @@ fn rendered(server: &Server, cluster: Cluster, own: ClusterSecrets) -> Option<Fi
 
 /// The objects as YAML in which only what Kubernetes would store differently shows.
 fn comparable(objects: &[Value]) -> String {
-    let mut objects: Vec<Value> = objects.iter().map(sorted).collect();
+    let by_kind = objects.iter().enumerate().map(|(index, object)| ((object.text("kind"), index), sorted(object)));
+    let mut objects: Vec<Value> = by_kind.collect::<BTreeMap<_, _>>().into_values().collect();
     for object in objects.iter_mut().filter(|object| object.text("kind").starts_with("ClusterRole")) {
         json::put(object, &["metadata", "namespace"], Value::Null);
     }
@@ -89,7 +92,7 @@ fn sorted(value: &Value) -> Value {
     match value {
         Value::Array(items) => items.iter().map(sorted).collect(),
         Value::Object(map) => {
-            let entries: std::collections::BTreeMap<&String, &Value> = map.iter().collect();
+            let entries: BTreeMap<&String, &Value> = map.iter().collect();
             let entries = entries.into_iter().map(|(key, value)| (key.clone(), sorted(value)));
             entries.filter(|(_, value)| !value.as_object().is_some_and(|map| map.is_empty())).collect()
         }

@@ -133,7 +133,13 @@ impl Observed {
 
     /// A cluster file that holds only this cluster, for a form to edit. Check it with [`Draft::validate_for`].
     pub fn draft(&self) -> Draft {
-        Node::from(&json!({"version": FORMAT_VERSION, "clusters": [yaml::value(&self.cluster())]})).into()
+        let mut cluster = self.cluster();
+        // No edit can change a cloud identity or a release, so an unusual one must not stand in the way of edits.
+        if cluster.route() != Route::Import {
+            let route = Some(Route::Existing);
+            cluster = Cluster { route, eks: None, aks: None, gke: None, kubernetes_version: None, ..cluster };
+        }
+        Node::from(&json!({"version": FORMAT_VERSION, "clusters": [yaml::value(&cluster)]})).into()
     }
 
     /// Whether `cluster` could have made this one: the same route and, in a cloud, the same cluster.

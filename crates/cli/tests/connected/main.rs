@@ -1,0 +1,11 @@
+//! The connected commands and the client behind them, against the test bed.
+
+mod bed;
+mod conflicts;
+mod edits;
+mod export;
+mod faults;
+mod live;
+mod login;
+mod routes;
+mod serve;
