@@ -15,4 +15,8 @@ dependencies:
   - opentofu=1.11.5
   - terraform-provider-rancher2=13.1.4
   - terraform-provider-helm=3.1.2
+  - terraform-provider-kubectl=2.1.3
   - flux=2.8.8
+  - actionlint=1.7.12
+  - shellcheck=0.11.0
+  - cargo-deny=0.19.0

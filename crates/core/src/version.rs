@@ -40,8 +40,12 @@ pub enum Capability {
     PullSecrets,
     /// The webhook can be customized like the agents.
     WebhookCustomization,
+    /// A registration token's value is kept in a Secret, not in the token's status.
+    TokenSecrets,
     /// Registration tokens are replaced after 30 days by default.
     TokenRotation,
+    /// A new import with a registry is Pending like any other. Before, it was Provisioning.
+    PendingWithRegistry,
 }
 
 impl Capability {
@@ -52,8 +56,10 @@ impl Capability {
             Self::ClusterRegistry | Self::VersionManagement | Self::ClusterAgentScheduling => &[(11, 0)],
             Self::ManagementLeadsImports | Self::PartialComparison => &[(11, 0)],
             Self::WithoutRke1 => &[(12, 0)],
+            Self::TokenSecrets => &[(13, 8), (14, 4)],
             Self::FleetAgentScheduling | Self::NamespaceOptions => &[(14, 0)],
             Self::PullSecrets | Self::WebhookCustomization | Self::TokenRotation => &[(15, 0)],
+            Self::PendingWithRegistry => &[(15, 0)],
         }
     }
 }

@@ -80,17 +80,19 @@ impl<'a> Subject<'a> {
         for patch in &mut output.files {
             *patch = super::file(self.path(&patch.name), "", &patch.content);
         }
-        output.notes.extend(self.proxy_note());
+        output.notes.extend(self.notes());
         (objects, output)
     }
 
-    /// What to say if there is a proxy, and no sign of whether it needs a login.
-    pub fn proxy_note(&self) -> Option<&'static str> {
+    /// What the user should know, whatever the format.
+    pub fn notes(&self) -> impl Iterator<Item = &'static str> {
         let is_plain = |variable: &EnvVar| proxy::names_proxy(&variable.name) && !proxy::value_of(variable).is_empty();
-        self.cluster.env_vars().iter().any(is_plain).then_some(
+        let proxy = self.cluster.env_vars().iter().any(is_plain).then_some(
             "This export takes the proxy to need no login. If it needs one, render again with that login in the \
              secrets; the export then asks for it without holding it.",
-        )
+        );
+        let unset = !self.cluster.unset.is_empty();
+        proxy.into_iter().chain(unset.then_some("No export carries out `unset`. Use `drover apply` for that."))
     }
 
     /// The name of a file in the cluster's folder.

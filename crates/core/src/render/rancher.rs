@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{
-    object::{Metadata, present},
+    object::{Metadata, Object, present},
     pull_secret,
 };
 use crate::{
@@ -19,52 +19,67 @@ const MANAGEMENT: &str = "management.cattle.io/v3";
 
 /// Everything to apply to Rancher's own cluster: any pull secret, the cluster, and a token that Drover chose.
 pub fn rancher_objects(server: &Server, cluster: &Cluster, secrets: &ClusterSecrets) -> Vec<Value> {
-    let id = known_id(cluster, secrets).map_or_else(|| identity::id_of(cluster, &server.url), Into::into);
+    let id = known_id(cluster, secrets);
+    // A management cluster is known by its id, and a provisioning one by its name, so only the first needs one made up.
+    let derived = (cluster.route() != Route::Custom).then(|| identity::id_of(cluster, &server.url));
     let mut objects = Vec::new();
     if let Some((registry, login)) = cluster.registry.as_ref().zip(secrets.registry.as_ref()) {
         let name = pull_secret::source_names(server, cluster, secrets).into_iter().next().unwrap_or_default();
         let metadata = Metadata { name: &name, namespace: Some(cluster.workspace()), ..Metadata::default() };
         objects.push(pull_secret::secret(metadata, &registry.url, login));
     }
-    objects.push(cluster_object(server, cluster, secrets, Some(&id)));
+    objects.push(cluster_object(server, cluster, secrets, id.or(derived.as_deref())));
 
     // A token that came inside a command is one that Rancher issued, and already knows.
     let is_chosen = secrets.registration.as_ref().is_some_and(|registration| registration.server.is_none());
-    if is_chosen && cluster.route() != Route::Capi {
-        objects.extend([
-            // Rancher makes this namespace a moment after the cluster, too late for the token, and accepts ours.
-            json!({
-                "apiVersion": "v1",
-                "kind": "Namespace",
-                "metadata": {"name": id, "annotations": {"management.cattle.io/system-namespace": "true"}},
-            }),
-            // Rancher races to create `default-token` and `system`, so ours has a name of its own.
-            json!({
-                "apiVersion": MANAGEMENT,
-                "kind": "ClusterRegistrationToken",
-                "metadata": {"name": "drover", "namespace": id},
-                "spec": {"clusterName": id},
-                "status": {"token": secrets.token()},
-            }),
-        ]);
+    if let Some((id, token)) = id.zip(secrets.token()).filter(|_| is_chosen && cluster.route() != Route::Capi) {
+        objects.extend(token_objects(server, id, token));
     }
     objects
 }
 
-/// The cluster's primary object, with only the fields that the user chose: a provisioning cluster for route
-/// `custom`, and else a management cluster. Without `id`, Rancher is left to choose one.
+/// Makes Rancher accept `token` from the cluster `id`.
+fn token_objects(server: &Server, id: &str, token: &str) -> Vec<Value> {
+    let inside = |name| Metadata { name, namespace: Some(id), ..Metadata::default() };
+    // Rancher makes this namespace a moment after the cluster, too late for the token, and accepts ours.
+    let annotations = json!({"management.cattle.io/system-namespace": "true"});
+    let mut objects =
+        vec![Object::new("v1", "Namespace", Metadata { name: id, annotations, ..Metadata::default() }).with([])];
+    // These releases would move `status.token` into the Secret themselves, and a second apply would then conflict.
+    let status = if server.version.has(Capability::TokenSecrets) {
+        objects.push(Object::secret(inside("crt-token-drover"), "Opaque", &[("token", token)]));
+        json!({"tokenSecretName": "crt-token-drover"})
+    } else {
+        json!({"token": token})
+    };
+    // Rancher races to create `default-token` and `system`, so ours has a name of its own.
+    let registration = Object::new(MANAGEMENT, "ClusterRegistrationToken", inside("drover"));
+    objects.push(registration.with([("spec", json!({"clusterName": id})), ("status", status)]));
+    objects
+}
+
+/// The cluster's primary object, with only the fields that the user chose: a management cluster or a
+/// provisioning one. Without `id`, Rancher is left to choose one.
 pub fn cluster_object(server: &Server, cluster: &Cluster, secrets: &ClusterSecrets, id: Option<&str>) -> Value {
     let mut annotations = cluster.annotations.clone();
     let mut annotate = |key: &str, text: Option<&str>| annotations.extend(text.map(|text| (key.into(), text.into())));
-    let (api_version, mut metadata, mut spec) = if cluster.route() == Route::Custom {
+    let provisioning =
+        |spec| ("provisioning.cattle.io/v1", json!({"name": cluster.name, "namespace": cluster.workspace()}), spec);
+    // Rancher 2.10's own form makes an import as a provisioning cluster, and copies that over the management one.
+    let is_copied =
+        id.is_some_and(|id| !identity::is_management_id(id)) && !server.version.has(Capability::ManagementLeadsImports);
+    if cluster.route() == Route::Custom || is_copied {
         annotate("provisioning.cattle.io/management-cluster-name", id);
         annotate("field.cattle.io/description", cluster.description.as_deref());
+    }
+    let (api_version, mut metadata, mut spec) = if cluster.route() == Route::Custom {
         let config = match &cluster.registry {
             Some(registry) => json!({"machineGlobalConfig": {"system-default-registry": registry.url}}),
             None => json!({}),
         };
-        let spec = json!({"kubernetesVersion": cluster.kubernetes_version, "rkeConfig": config});
-        ("provisioning.cattle.io/v1", json!({"name": cluster.name, "namespace": cluster.workspace()}), spec)
+        provisioning(json!({"kubernetesVersion": cluster.kubernetes_version, "rkeConfig": config}))
+    } else if is_copied {
+        provisioning(json!({}))
     } else {
         if cluster.route() == Route::Import && server.version.has(Capability::VersionManagement) {
             annotate(VERSION_MANAGEMENT, Some(&cluster.version_management.unwrap_or(false).to_string()));

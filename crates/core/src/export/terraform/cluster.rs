@@ -7,7 +7,7 @@ use super::{
     secret_variable,
 };
 use crate::{
-    ClusterSecrets,
+    Capability, ClusterSecrets,
     export::subject::Subject,
     model::{Agent, Route},
     render,
@@ -49,6 +49,12 @@ const CLOUDS: [(&str, &str, Fields); 3] = [
 
 const FROZEN: &str = "Terraform never updates a registered EKS or GKE cluster: with any update the provider also sends empty \
                       cloud settings, which Rancher would enforce. Change its settings with `drover apply`.";
+const NO_NEW_REGISTRY: &str = "The rancher2 provider waits in vain when it creates a cluster with a registry in Rancher 2.15 \
+                               or later, so `registry` is not set there yet. After the first apply, put Rancher's id in \
+                               the cluster file, render and apply again.";
+const NO_RANCHER_KEYS: &str = "The rancher2 provider cannot set labels and annotations under cattle.io. Set them with kubectl on Rancher's cluster.";
+const TRIMMED: &str =
+    "Rancher trims the text that the rancher2 provider sends, so it is written without outer white space.";
 const NO_WEBHOOK: &str = "The rancher2 provider cannot set `webhook`. Set it with `drover apply`.";
 const NO_PULL_SECRETS: &str = "The rancher2 provider cannot set `registry.pullSecrets`, and Rancher's agents cannot log in to \
                                the registry without them. Set them with `drover apply`, and again after Terraform \
@@ -61,8 +67,14 @@ const NO_ZERO_SECONDS: &str =
 const NO_ANY_EFFECT: &str = "The rancher2 provider has no toleration for every effect, so one is written for each.";
 
 /// The resource's body. Whatever the provider cannot express is added to `notes`.
-pub fn resource(subject: &Subject, label: &str, notes: &mut Vec<&'static str>) -> Body {
-    let object = render::cluster_object(subject.server, &subject.cluster, &ClusterSecrets::default(), None);
+pub fn resource(subject: &Subject, label: &str, is_adopted: bool, notes: &mut Vec<&'static str>) -> Body {
+    let mut object = render::cluster_object(subject.server, &subject.cluster, &ClusterSecrets::default(), None);
+    as_rancher_takes_it(&mut object, notes);
+    // The provider waits for the state Provisioning, and the agent that would end Pending waits for the provider.
+    if !is_adopted && subject.needs_bootstrap() && subject.server.version.has(Capability::PendingWithRegistry) {
+        let registry = object["spec"].as_object_mut().and_then(|spec| spec.remove("importedConfig"));
+        note(notes, NO_NEW_REGISTRY, registry.is_some());
+    }
     let spec = &object["spec"];
     let plain =
         &[("name", "displayName"), ("description", "description"), ("fleet_workspace_name", "fleetWorkspaceName")];
@@ -79,13 +91,11 @@ pub fn resource(subject: &Subject, label: &str, notes: &mut Vec<&'static str>) -
         body = body.block("imported_config", copy(registry, &[("private_registry_url", "privateRegistryURL")]));
         note(notes, NO_PULL_SECRETS, registry.get("privateRegistryPullSecrets").is_some());
     }
-    for variable in subject.cluster.env_vars() {
-        let value = if subject.secret_variables.contains(&variable.name) {
-            secret_variable(label, &variable.name)
-        } else {
-            hcl::string(crate::proxy::value_of(variable))
-        };
-        body = body.block("agent_env_vars", Body::default().text("name", &variable.name).code("value", value));
+    for variable in spec["agentEnvVars"].as_array().into_iter().flatten() {
+        let [name, text] = ["name", "value"].map(|key| variable[key].as_str().unwrap_or_default());
+        let is_secret = variable.get("valueFrom").is_some();
+        let value = if is_secret { secret_variable(label, name) } else { hcl::string(text) };
+        body = body.block("agent_env_vars", Body::default().text("name", name).code("value", value));
     }
 
     // In the cluster file, an absent field means "leave alone". To the provider it means "remove".
@@ -122,10 +132,34 @@ pub fn resource(subject: &Subject, label: &str, notes: &mut Vec<&'static str>) -
     body.block("lifecycle", lifecycle)
 }
 
+/// The provider uses the API that trims text and drops Rancher's own keys. Either would be a change in every plan.
+fn as_rancher_takes_it(value: &mut Value, notes: &mut Vec<&'static str>) {
+    if let Some(Value::Object(metadata)) = value.get_mut("metadata") {
+        for marks in metadata.values_mut().filter_map(Value::as_object_mut) {
+            let count = marks.len();
+            marks.retain(|key, _| !key.contains("cattle.io/") || key.starts_with("field.cattle.io/"));
+            note(notes, NO_RANCHER_KEYS, marks.len() < count);
+        }
+    }
+    trim(value, notes);
+}
+
+fn trim(value: &mut Value, notes: &mut Vec<&'static str>) {
+    match value {
+        Value::String(text) if text.trim() != text => {
+            *text = text.trim().into();
+            note(notes, TRIMMED, true);
+        }
+        Value::Array(items) => items.iter_mut().for_each(|item| trim(item, notes)),
+        Value::Object(fields) => fields.values_mut().for_each(|field| trim(field, notes)),
+        _ => {}
+    }
+}
+
 fn customization(agent: Agent, settings: &Value, notes: &mut Vec<&'static str>) -> Body {
     let mut body = Body::default();
     if let Some(affinity) = settings.get("overrideAffinity") {
-        body = body.code("override_affinity", format!("jsonencode({})", hcl::expression(&as_read_back(affinity))));
+        body = body.code("override_affinity", format!("jsonencode({})", hcl::expression(affinity)));
     }
     for toleration in settings["appendTolerations"].as_array().into_iter().flatten() {
         let effect = toleration["effect"].as_str();
@@ -179,22 +213,6 @@ fn scheduling(settings: &Value) -> Body {
         body = body.block("pod_disruption_budget", copy(budget, fields));
     }
     body
-}
-
-/// The provider compares affinities as text, and reads one back without its empty fields.
-fn as_read_back(value: &Value) -> Value {
-    match value {
-        Value::Array(items) => items.iter().map(as_read_back).collect(),
-        Value::Object(fields) => {
-            let kept = fields.iter().filter_map(|(name, field)| match field {
-                Value::Object(labels) if name == "matchLabels" => (!labels.is_empty()).then(|| (name, field.clone())),
-                _ if field == "" || field.as_array().is_some_and(Vec::is_empty) => None,
-                _ => Some((name, as_read_back(field))),
-            });
-            kept.collect()
-        }
-        _ => value.clone(),
-    }
 }
 
 fn copy(from: &Value, fields: Fields) -> Body {

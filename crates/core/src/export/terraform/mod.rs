@@ -29,14 +29,18 @@ pub fn check(request: &Request) -> Result<(), Problems> {
 
 pub fn render(request: &Request) -> Output {
     if !is_covered(request.cluster) {
-        let note = "The Terraform export covers the routes import and register. Other clusters are left out of it.";
+        let note =
+            "The Terraform export covers only the routes import and register. Other clusters are left out of it.";
         return Output { files: Vec::new(), notes: vec![note] };
     }
     let subject = Subject::new(request);
     let (name, label) = (&subject.cluster.name, label(&subject.cluster));
     let mut notes = Vec::new();
-    let resource = cluster::resource(&subject, &label, &mut notes);
-    let mut body = import(variables(&subject, &label), request, &label).commented(
+    // An id that Drover chose may never have reached Rancher.
+    let is_issued = request.secrets.registration.as_ref().is_some_and(|registration| registration.id.is_some());
+    let is_adopted = is_issued || subject.cluster.id.as_deref().is_some_and(|id| !identity::is_chosen_id(id));
+    let resource = cluster::resource(&subject, &label, is_adopted, &mut notes);
+    let mut body = import(variables(&subject, &label), &subject.cluster, is_adopted, &label).commented(
         &notes.join("\n"),
         &format!("resource \"rancher2_cluster\" \"{label}\""),
         resource,
@@ -57,7 +61,7 @@ pub fn render(request: &Request) -> Output {
     );
     let own = file(format!("{name}.cluster.tf"), &about, &format!("\n{}", body.write()));
     let (module, chart) = shared.split_at(1);
-    notes.extend(subject.proxy_note());
+    notes.extend(subject.notes());
     Output { files: [module, &[own], values.as_slice(), chart].concat(), notes }
 }
 
@@ -109,16 +113,15 @@ fn variables(subject: &Subject, label: &str) -> Body {
 
 /// The expression for the value of a variable that holds a login.
 fn secret_variable(label: &str, name: &str) -> String {
-    format!("var.variables_{label}[{}]", hcl::string(name))
+    format!("trimspace(var.variables_{label}[{}])", hcl::string(name))
 }
 
-/// Adopts a cluster that Rancher has. An id that Drover chose may never have reached Rancher, and importing it would
-/// then fail. If it has and the user does not say so, Rancher refuses a second cluster of that name.
-fn import(body: Body, request: &Request, label: &str) -> Body {
-    let Some(id) = crate::render::known_id(request.cluster, request.secrets) else { return body };
-    let is_issued = request.secrets.registration.as_ref().is_some_and(|registration| registration.id.is_some());
+/// Adopts a cluster that Rancher has. Importing an id that it lacks would fail, so for one in doubt the user decides.
+/// If the user is wrong, Rancher refuses a second cluster of that name.
+fn import(body: Body, cluster: &Cluster, is_adopted: bool, label: &str) -> Body {
+    let Some(id) = &cluster.id else { return body };
     let to = format!("rancher2_cluster.{label}");
-    if is_issued || !identity::is_chosen_id(id) {
+    if is_adopted {
         return body.block("import", Body::default().code("to", to).text("id", id));
     }
     let ids = format!("setintersection(var.existing_ids, [{}])", hcl::string(id));
