@@ -12,7 +12,7 @@ use crate::ui::*;
 pub fn Variables(at: Slot) -> impl IntoView {
     let row = |at: Slot| {
         view! {
-            <TextField at=at.key("name") label="Name" />
+            <TextField at=at.key("name") label="Variable" />
             <div class="wide"><TextField at=at.key("value") label="Value" input=Input::Text /></div>
             {only_in_yaml(at, &["name", "value"])}
         }

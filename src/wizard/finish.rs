@@ -39,22 +39,31 @@ pub fn FinishStep(wizard: Wizard) -> impl IntoView {
 
 #[component]
 fn WithKubectl(wizard: Wizard) -> impl IntoView {
-    let both = memo(move || Ok::<_, Problems>((wizard.render(Format::Agent)?, wizard.render(Format::Rancher)?)));
-    let problems = memo(move || both.get().err().unwrap_or_else(|| wizard.form.problems.get()));
-    let tasks = move || {
-        let (agent, rancher) = both.get().ok()?;
-        let (inventory, _) = wizard.checked().ok()?;
+    let both = memo(move || {
+        let agent = wizard.render(Format::Agent)?;
+        let (inventory, _) = wizard.checked()?;
         let cluster = &inventory.clusters()[0];
         // A cluster that the user made in Rancher's own form needs this side only for what was added here.
         let is_in_rancher = matches!(cluster.route(), Route::Import | Route::Custom) && !wizard.chooses_identity.get();
-        let rancher = if is_in_rancher && !cluster.has_settings() { Output::default() } else { rancher };
+        let rancher = if is_in_rancher && !cluster.has_settings() {
+            Output::default()
+        } else {
+            wizard.render(Format::Rancher)?
+        };
+        Ok::<_, Problems>((agent, rancher))
+    });
+    let problems = memo(move || both.get().err().unwrap_or_else(|| wizard.form.problems.get()));
+    let tasks = move || {
+        let (agent, rancher) = both.get().ok()?;
         let notes: Vec<_> = agent.notes.iter().chain(&rancher.notes).map(|note| banner("info", *note)).collect();
         let stock_default = "Rancher's own form lets it upgrade RKE2 and K3s by default. Apply the Rancher side, from the preview, to switch that off.";
         let upgrades = (rancher.files.is_empty() && wizard.answers.with(|answers| answers.is_rke2_or_k3s()))
             .then(|| banner("info", stock_default));
         let tasks: Vec<_> =
             rancher.files.into_iter().chain(agent.files).map(|file| view! { <li><Task file /></li> }).collect();
-        Some(view! { {notes}{upgrades}<ol class="tasks">{tasks}</ol><SaveSecrets wizard name=cluster.name.clone() /> })
+        Some(
+            view! { {notes}{upgrades}<ol class="tasks">{tasks}</ol><SaveSecrets wizard name=wizard.cluster().key("name").peek().as_str().to_owned() /> },
+        )
     };
     view! { <Remaining wizard problems />{live(tasks)} }
 }

@@ -6,11 +6,13 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 
 use crate::{
-    Capability, Inventory, Problems, Server, ServerUrl, Version, identity,
+    Capability, Inventory, Problem, Problems, Server, ServerUrl, Version, identity,
     model::{Cluster, Route},
     pasted::{self, Registration},
-    tree::{self, Node, Path},
+    tree::{self, Node, Path, Step},
 };
+
+const KEYS: [&str; 5] = ["token", "registry", "proxy", "username", "password"];
 
 /// Each cluster's secrets, checked against the cluster file.
 #[derive(Clone, Debug, Default)]
@@ -52,21 +54,13 @@ struct LoginEntry {
 }
 
 impl Secrets {
-    /// Reads a secrets file.
-    ///
-    /// # Errors
-    /// As [`Secrets::read`], and syntax errors.
-    pub fn parse(source: &str, inventory: &Inventory) -> Result<Self, Problems> {
-        Self::read(&tree::parse(source)?, inventory)
-    }
-
-    /// Reads a map from cluster names to their secrets. Entries for clusters that the inventory lacks are ignored.
+    /// Reads a secrets file: a map from cluster names to their secrets. Entries for clusters that the inventory lacks are ignored.
     ///
     /// # Errors
     /// All problems at once, such as a command that belongs to another Rancher or cluster. None quotes a secret.
-    pub fn read(document: &Node, inventory: &Inventory) -> Result<Self, Problems> {
+    pub fn parse(source: &str, inventory: &Inventory) -> Result<Self, Problems> {
         let mut problems = Problems::default();
-        let entries: BTreeMap<String, Entry> = tree::read(document, &Path::root(), &mut problems);
+        let entries: BTreeMap<String, Entry> = tree::read(&tree::parse(source)?, &Path::root(), &mut problems);
         let mut secrets = Self::default();
         let mut owners = HashMap::new();
         for (name, entry) in entries {
@@ -79,7 +73,13 @@ impl Secrets {
             }
             secrets.insert(name, checked);
         }
-        problems.or(secrets)
+        // A slip such as `password:abc` turns a secret into a key, so an unknown key is given only by its place.
+        let is_known = |step: &&Step| matches!(step, Step::Key(key) if KEYS.contains(&key.as_str()) || inventory.get(key).is_some());
+        let hide = |problem: Problem| Problem {
+            path: problem.path.steps().iter().take_while(is_known).cloned().collect(),
+            ..problem
+        };
+        problems.or(secrets).map_err(|problems| problems.locate(source).into_iter().map(hide).collect())
     }
 
     /// Sets one cluster's secrets.
@@ -97,7 +97,7 @@ impl ClusterSecrets {
     /// Reads one cluster's entry of a secrets file, and checks it against its cluster and Rancher if those are known.
     ///
     /// # Errors
-    /// As [`Secrets::read`].
+    /// As [`Secrets::parse`].
     pub fn read(entry: &Node, owner: Option<(&Cluster, &Server)>) -> Result<Self, Problems> {
         let mut problems = Problems::default();
         let entry = tree::read(entry, &Path::root(), &mut problems);

@@ -1,6 +1,6 @@
 //! The table of formats. A new format is a row here, and the two functions that the row names.
 
-use super::{Output, Request, agent_output, check_agent, check_id, rancher_output};
+use super::{Output, Request, agent_output, check_agent, check_rancher, rancher_output};
 use crate::{
     Problems,
     export::{gitops, helm, terraform},
@@ -51,7 +51,7 @@ macro_rules! formats {
 
 formats! {
     Agent "agent" "The agent manifest, or a custom cluster's node commands" check_agent, agent_output;
-    Rancher "rancher" "The objects for Rancher's own cluster" check_id, rancher_output;
+    Rancher "rancher" "The objects for Rancher's own cluster" check_rancher, rancher_output;
     Terraform "terraform" "A module for Terraform or OpenTofu" terraform::check, terraform::render;
     Helm "helm" "Helm charts for Rancher's own cluster and for the agent" gitops::check, helm::render;
     Kustomize "kustomize" "Kustomizations for Rancher's own cluster and for the agent" gitops::check, gitops::kustomize;

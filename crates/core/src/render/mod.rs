@@ -44,7 +44,7 @@ pub struct File {
     pub content: String,
     /// How it is used.
     pub usage: Usage,
-    /// The secrets in `content` that cannot be recognised by their surroundings.
+    /// The secrets in `content` that cannot be recognised by their surroundings, from short to long.
     secrets: Vec<String>,
 }
 
@@ -86,7 +86,8 @@ impl File {
 
     /// `text`, which is this file's content or a part of it, with the secrets masked.
     pub fn mask(&self, text: &str) -> String {
-        self.secrets.iter().fold(redact::redact(text), |text, secret| text.replace(secret, redact::MASK))
+        // The longest come first, since one may contain another.
+        redact::redact(&self.secrets.iter().rfold(text.to_owned(), |text, secret| text.replace(secret, redact::MASK)))
     }
 }
 
@@ -155,6 +156,15 @@ fn check_agent(request: &Request) -> Result<(), Problems> {
     } else {
         Ok(())
     }
+}
+
+fn check_rancher(request: &Request) -> Result<(), Problems> {
+    let Request { inventory, cluster, secrets, .. } = *request;
+    if secrets.token().is_some() && known_id(cluster, secrets).is_none() && cluster.route() == Route::Import {
+        let fix = "give the id that Rancher shows, or Rancher would get a second cluster";
+        return Err(Problems::one(inventory.path_of(cluster).key("id"), format!("required beside a token: {fix}")));
+    }
+    check_id(request)
 }
 
 /// Refuses a cluster whose Rancher-side objects would have another cluster's id.
@@ -241,7 +251,7 @@ pub(crate) fn rancher_side(server: &Server, cluster: &Cluster, secrets: &Cluster
             }
             return (Vec::new(), output);
         }
-    } else if !has_id {
+    } else if !has_id && cluster.route() != Route::Custom {
         output.notes.push("A cluster without an id gets one made from its name. If Rancher already has the cluster, set its id first.");
     }
     if settings().any(|settings| settings.scheduling_customization.is_some()) {
@@ -253,6 +263,7 @@ pub(crate) fn rancher_side(server: &Server, cluster: &Cluster, secrets: &Cluster
 pub(crate) fn objects_file(name: String, header: &str, objects: &[Value], usage: Usage) -> File {
     const SECRET_FIELDS: [[&str; 2]; 3] = [["data", "token"], ["data", ".dockerconfigjson"], ["status", "token"]];
     let fields = objects.iter().flat_map(|object| SECRET_FIELDS.map(|[section, key]| object[section][key].as_str()));
-    let secrets = fields.flatten().map(Into::into).collect();
+    let mut secrets: Vec<String> = fields.flatten().map(Into::into).collect();
+    secrets.sort_unstable_by_key(String::len);
     File { name, content: yaml::comment(header) + &yaml::documents(objects), usage, secrets }
 }
