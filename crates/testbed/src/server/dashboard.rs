@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use axum::body::Body;
+use axum::http::header::{CACHE_CONTROL, X_CONTENT_TYPE_OPTIONS};
 use axum::http::{Request, StatusCode};
 use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
@@ -19,10 +20,14 @@ pub async fn page(call: &Call) -> Response {
     let Some(directory) = &call.rancher.options.dashboard else {
         return "The test bed was started without --dashboard.\n".into_response();
     };
-    match file(call, directory, &call.path["/dashboard".len()..]).await {
+    let mut response = match file(call, directory, &call.path["/dashboard".len()..]).await {
         response if response.status() == StatusCode::NOT_FOUND => file(call, directory, "/index.html").await,
         response => response,
+    };
+    if response.status() == StatusCode::OK {
+        response.extensions_mut().insert(Compress);
     }
+    response
 }
 
 /// Answers a call to `/v1` or `/v3` if it is one of the dashboard's.
@@ -34,6 +39,7 @@ pub async fn route(call: &Call) -> Option<Answer> {
     }});
     Some(match (call.method(), &call.segments()[..]) {
         ("GET", ["v1", "uiplugins", rest @ ..]) => plugins(call, rest).await,
+        ("GET", ["v1", "counts"]) => ok(&collection("count", vec![cluster_counts(call)])),
         ("GET", ["v1", "userpreferences"]) => ok(&collection("userpreference", vec![preferences])),
         ("PUT", ["v1", "userpreferences", _]) => call.object().and_then(|preferences| ok(&preferences)),
         ("POST", ["v1", "ext.cattle.io.selfuser" | "ext.cattle.io.selfusers"]) => {
@@ -52,7 +58,15 @@ pub async fn route(call: &Call) -> Option<Answer> {
     })
 }
 
-/// The index of installed plugins, or one of their files.
+/// Steve counts every type. The dashboard's menus fail without these two.
+fn cluster_counts(call: &Call) -> Value {
+    let visible = call.rancher.clusters.all().iter().filter(|cluster| call.may("get", cluster.name())).count();
+    let each = json!({"summary": {"count": visible}});
+    let counts = json!({"management.cattle.io.cluster": each, "provisioning.cattle.io.cluster": each});
+    json!({"id": "count", "type": "count", "counts": counts})
+}
+
+/// The index of installed plugins, or one of their files, which Rancher neither compresses nor lets be cached.
 async fn plugins(call: &Call, rest: &[&str]) -> Answer {
     let store = call.rancher.store(&Resource::new("/apis/catalog.cattle.io/v1", "uiplugins")).await?;
     let installed = store.within("cattle-ui-plugin-system");
@@ -62,7 +76,8 @@ async fn plugins(call: &Call, rest: &[&str]) -> Answer {
         ([name, version, ..], Some(directory))
             if entries.any(|entry| entry["name"] == *name && entry["version"] == *version) =>
         {
-            Ok(file(call, directory, &format!("/{}", rest.join("/"))).await)
+            let headers = [(CACHE_CONTROL, "no-cache, no-store, must-revalidate"), (X_CONTENT_TYPE_OPTIONS, "nosniff")];
+            Ok((headers, file(call, directory, &format!("/{}", rest.join("/"))).await).into_response())
         }
         _ => Err(Refusal::not_found("plugin")),
     }
@@ -72,10 +87,5 @@ async fn file(call: &Call, directory: &Path, path: &str) -> Response {
     let mut request = Request::new(Body::empty());
     *request.uri_mut() = path.parse().unwrap_or_default();
     *request.headers_mut() = call.parts.headers.clone();
-    let mut response =
-        ServeDir::new(directory).append_index_html_on_directories(false).oneshot(request).await.into_response();
-    if response.status() == StatusCode::OK {
-        response.extensions_mut().insert(Compress);
-    }
-    response
+    ServeDir::new(directory).append_index_html_on_directories(false).oneshot(request).await.into_response()
 }

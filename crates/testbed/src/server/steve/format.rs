@@ -5,9 +5,9 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::types::Type;
-use crate::controllers::tokens;
+use crate::controllers::{tokens, twin};
 use crate::json::Json;
-use crate::model::state;
+use crate::model::{is_management_id, state};
 use crate::rancher::{Rancher, setting_value};
 use crate::server::call::Call;
 
@@ -40,6 +40,7 @@ impl Formatter {
             condition["transitioning"] = (condition["status"] == "Unknown").into();
         }
         match self.kind.id.as_str() {
+            "management.cattle.io.cluster" => item["metadata"]["relationships"] = self.twin_of(object),
             "management.cattle.io.setting" => item["value"] = setting_value(object).into(),
             "management.cattle.io.clusterregistrationtoken" => tokens::reveal(&self.rancher, &mut item),
             _ => {}
@@ -58,5 +59,14 @@ impl Formatter {
         item["type"] = self.kind.id.as_str().into();
         item["id"] = key.into();
         item
+    }
+
+    /// The one relationship that is imitated. From 2.15 the dashboard finds a cluster's provisioning object by it.
+    fn twin_of(&self, cluster: &Value) -> Value {
+        let relationship = |twin: Arc<Value>| {
+            let [id, kind] = if is_management_id(twin.name()) { ["toId", "toType"] } else { ["fromId", "fromType"] };
+            json!({id: twin.key(), kind: "provisioning.cattle.io.cluster", "rel": "applies"})
+        };
+        twin::of(&self.rancher, cluster.name()).map(relationship).into_iter().collect()
     }
 }

@@ -106,7 +106,10 @@ impl Type {
 pub async fn schemas(call: &Call, id: Option<&str>) -> Answer {
     let (rancher, access) = (&call.rancher, call.access()?);
     let types = rancher.types.discover(rancher).await?;
-    let mut schemas = types.iter().filter_map(|kind| Some(schema(rancher, kind, &kind.methods(&access)?)));
+    let links = json!({"collection": format!("{}/v1/counts", rancher.url)});
+    let count = json!({"id": "count", "type": "schema", "links": links, "collectionMethods": ["GET"]});
+    let mut schemas =
+        types.iter().filter_map(|kind| Some(schema(rancher, kind, &kind.methods(&access)?))).chain([count]);
     match id {
         Some(id) => ok(&schemas.find(|schema| schema["id"] == id).ok_or_else(|| Refusal::not_found("schema"))?),
         None => ok(&collection("schema", schemas.collect())),
