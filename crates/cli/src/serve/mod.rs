@@ -31,7 +31,7 @@ use crate::{
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  drover serve --site dist")]
 pub struct Args {
-    /// The folder with the built page
+    /// The folder with the built page. A packaged `drover` has its own
     #[arg(long, value_name = "DIR", env = "DROVER_SITE")]
     site: Option<PathBuf>,
     /// The loopback port; 0 takes a free one

@@ -10,6 +10,8 @@ use crate::{files::Source, report::WrongCall};
 
 const STATIC: &str = r#"<meta name="drover-host" content="static""#;
 const SERVED: &str = r#"<meta name="drover-host" content="serve""#;
+/// The page's files by path, from `build.rs`. Only packaged builds have any.
+const BUILT_IN: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/page.rs"));
 
 pub fn router(folder: Option<&Path>) -> Result<Router> {
     let (index, files) = source(folder)?;
@@ -20,7 +22,15 @@ pub fn router(folder: Option<&Path>) -> Result<Router> {
 
 /// Where the page comes from: its `index.html`, and the routes to its other files.
 fn source(folder: Option<&Path>) -> Result<(Source, Router)> {
-    let advice = "there is no page to serve: build it with `cargo xtask site`, and give its folder as --site dist";
-    let folder = folder.ok_or_else(|| WrongCall(advice.into()))?;
-    Ok((Source::read(&folder.join("index.html"))?, Router::new().fallback_service(ServeDir::new(folder))))
+    if let Some(folder) = folder {
+        return Ok((Source::read(&folder.join("index.html"))?, Router::new().fallback_service(ServeDir::new(folder))));
+    }
+    let advice = "this build has no page: unpack a release's drover-site archive, or run `cargo xtask site` in a \
+        checkout, and give that folder as --site DIR";
+    let (name, index) = BUILT_IN.iter().find(|(name, _)| *name == "index.html").ok_or(WrongCall(advice.into()))?;
+    let files = BUILT_IN.iter().filter(|(other, _)| other != name).fold(Router::new(), |files, &(name, content)| {
+        let kind = mime_guess::from_path(name).first_or_octet_stream().to_string();
+        files.route(&format!("/{name}"), get(([(header::CONTENT_TYPE, kind)], content)))
+    });
+    Ok((Source { name: "the built-in page".into(), text: String::from_utf8_lossy(index).into() }, files))
 }
