@@ -5,5 +5,6 @@ export default [
   { ignores: ['target', 'dist', 'test-results'] },
   js.configs.recommended,
   { languageOptions: { globals: globals.browser } },
+  { files: ['packaging/browser/**'], languageOptions: { globals: globals.webextensions } },
   { files: ['tests/**', '*.config.js'], languageOptions: { globals: globals.node } },
 ];

@@ -2,14 +2,12 @@
 
 /** Where Drover runs. */
 export interface HostOptions {
-  /** `static`, `serve`, `dashboard` or `extension`. */
+  /** `static`, `serve`, or `dashboard` for a page of Rancher's, where the plugin or the browser extension put it. */
   home: string;
   /** The route to show first, such as `/add/agents`. */
   route: string;
   /** Asks the host to record a route in its history. The host answers by calling `show`. */
   navigate(route: string): void;
-  /** Rancher's origin, where that is not the page's own. */
-  rancher?: string;
 }
 
 export class Mounted {

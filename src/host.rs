@@ -22,7 +22,6 @@ pub enum Home {
     Static,
     Serve,
     Dashboard,
-    Extension,
 }
 
 #[derive(Clone, Copy)]
@@ -37,7 +36,6 @@ impl Host {
         let home = match options.home().as_str() {
             "serve" => Home::Serve,
             "dashboard" => Home::Dashboard,
-            "extension" => Home::Extension,
             _ => Home::Static,
         };
         Self { home, page, options: StoredValue::new_local(options) }

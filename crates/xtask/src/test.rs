@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 use xshell::{Shell, cmd};
 
-use crate::{site, tools};
+use crate::{package, release_test, site, tools};
 
 pub fn run(shell: &Shell, parts: &[String]) -> Result<()> {
     tools::pinned(shell)?;
@@ -13,7 +13,8 @@ pub fn run(shell: &Shell, parts: &[String]) -> Result<()> {
             "lint" => lint(shell)?,
             "rust" => cmd!(shell, "cargo test --locked --workspace --exclude drover-app").run()?,
             "browser" => browser(shell)?,
-            other => bail!("there is no part `{other}`; use lint, rust or browser"),
+            "release" => release_test::run(shell)?,
+            other => bail!("there is no part `{other}`; use lint, rust, browser or release"),
         }
     }
     Ok(())
@@ -25,6 +26,8 @@ fn lint(shell: &Shell) -> Result<()> {
     cmd!(shell, "cargo clippy --locked --workspace --all-targets -- -D warnings").run()?;
     let in_page = ["-p", "drover-app", "-p", "drover-core", "-p", "drover-rancher"];
     cmd!(shell, "cargo clippy --locked {in_page...} --target wasm32-unknown-unknown -- -D warnings").run()?;
+    cmd!(shell, "cargo-deny --locked --workspace check licenses sources").run()?;
+    cmd!(shell, "actionlint").run()?;
     Ok(cmd!(shell, "npm run --silent lint").run()?)
 }
 
@@ -32,6 +35,7 @@ fn browser(shell: &Shell) -> Result<()> {
     tools::node_modules(shell)?;
     tools::chromium(shell)?;
     site::build(shell)?;
+    package::for_tests(shell)?;
     cmd!(shell, "cargo build --locked -p drover -p drover-testbed").run()?;
     Ok(cmd!(shell, "npx playwright test").run()?)
 }

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail};
 use xshell::{Shell, cmd};
 
 const TOOLS: &str = "target/tools";
-const WASM: &str = "wasm32-unknown-unknown";
+pub const WASM: &str = "wasm32-unknown-unknown";
 const MICROMAMBA: &str = "https://github.com/mamba-org/micromamba-releases/releases/latest/download/micromamba";
 
 /// What building the page needs. The user's own Rust is used where rustup can give it the WebAssembly target.
@@ -97,7 +97,7 @@ fn micromamba(shell: &Shell) -> Result<PathBuf> {
 }
 
 /// Runs `install` unless `stamp` shows that it ran for this very `manifest`.
-fn once(shell: &Shell, manifest: &str, stamp: &Path, install: impl FnOnce() -> Result<()>) -> Result<()> {
+pub fn once(shell: &Shell, manifest: &str, stamp: &Path, install: impl FnOnce() -> Result<()>) -> Result<()> {
     let wanted = shell.read_file(manifest)?;
     if shell.read_file(stamp).ok().as_ref() != Some(&wanted) {
         install()?;

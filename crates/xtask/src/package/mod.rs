@@ -1,0 +1,176 @@
+//! Writes the release's packages. The same commit and toolchain give the same bytes.
+
+mod browser;
+mod components;
+mod dashboard;
+mod files;
+
+use std::{
+    env,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, bail, ensure};
+use xshell::{Shell, cmd};
+
+use self::{components::Components, files::Files};
+use crate::tools;
+
+pub const OUT: &str = "target/package";
+/// Release builds have flags of their own, so they are kept apart from the builds of daily work.
+const BUILD: &str = "target/package-build";
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// What the packages of one release share.
+struct Release {
+    /// The built page, as the static site.
+    site: PathBuf,
+    /// Where the chart repository will be served.
+    charts_url: Option<String>,
+    /// The commit's time, which stands in for the clock: in seconds, and as RFC 3339.
+    time: (u64, String),
+}
+
+pub fn run(shell: &Shell, arguments: &[String]) -> Result<()> {
+    let (mut site, mut charts_url, mut only) = (None, None, None);
+    for pair in arguments.chunks(2) {
+        match pair {
+            [name, value] if name == "--site" => site = Some(env::current_dir()?.join(value)),
+            [name, value] if name == "--charts-url" => charts_url = Some(checked_url(value)?),
+            [name, value] if name == "--only" && ["web", "cli"].contains(&value.as_str()) => only = Some(&**value),
+            _ => bail!("cannot understand `{}`\n\n{}", pair.join(" "), crate::USAGE),
+        }
+    }
+    // The CLI alone needs only Rust, so it can be built where the other pinned programs do not exist.
+    if site.is_none() || only != Some("cli") {
+        tools::pinned(shell)?;
+    }
+    let site = site.map_or_else(|| build_page(shell), Ok)?;
+    let release = Release::new(shell, site, charts_url)?;
+    let mut packages = Files::default();
+    if only != Some("cli") {
+        packages.add_folder("", web(shell, &release)?);
+    }
+    if only != Some("web") {
+        packages.add_folder("", cli(shell, &release)?);
+    }
+    publish(shell, packages, OUT)
+}
+
+/// Packages the page in `dist` for the browser tests, twice, to see that the bytes repeat.
+pub fn for_tests(shell: &Shell) -> Result<()> {
+    let release = Release::new(shell, shell.current_dir().join("dist"), None)?;
+    let packages = web(shell, &release)?;
+    ensure!(
+        packages.checksums() == web(shell, &release)?.checksums(),
+        "packaging the same page twice gave other bytes"
+    );
+    publish(shell, packages, "target/test-packages")
+}
+
+impl Release {
+    fn new(shell: &Shell, site: PathBuf, charts_url: Option<String>) -> Result<Self> {
+        ensure!(site.join("drover-app_bg.wasm").is_file(), "{} does not hold the built page", site.display());
+        let log =
+            cmd!(shell, "git log -1 --no-show-signature --format='%ct %cd' --date=format-local:%Y-%m-%dT%H:%M:%SZ");
+        let log =
+            log.env("TZ", "UTC").read().context("packages are dated by their commit, so this needs a Git checkout")?;
+        let (seconds, text) = log.split_once(' ').context("Git gave no time")?;
+        Ok(Self { site, charts_url, time: (seconds.parse()?, text.into()) })
+    }
+}
+
+/// Everything that is made from the page alone.
+fn web(shell: &Shell, release: &Release) -> Result<Files> {
+    let components = Components::of(shell, &[("drover-app", tools::WASM)])?;
+    let notices = components.notices(shell)?;
+    let site = Files::read(&release.site)?.with(notices.clone());
+    let embedded = embedded(shell, &site)?.with(notices);
+    let plugin = dashboard::plugin(shell, &site, embedded.clone())?;
+
+    let mut packages = Files::default();
+    for (name, files) in [
+        ("site", site.clone()),
+        ("charts", dashboard::repository(shell, release, &plugin)?),
+        ("catalog", dashboard::catalog(shell, release, &plugin)?),
+    ] {
+        packages
+            .add(format!("drover-{name}-{VERSION}.tar.gz"), files.tar_gz(&format!("drover-{name}"), release.time.0)?);
+    }
+    for name in ["chromium", "firefox"] {
+        let extension = browser::extension(shell, name, site.clone().with(embedded.clone()))?;
+        packages.add(format!("drover-{name}-{VERSION}.zip"), extension.zip()?);
+    }
+    packages.add(format!("drover-page-{VERSION}.cdx.json"), components.bill_of_materials("drover-app")?);
+    Ok(packages)
+}
+
+/// What runs Drover inside the dashboard's page. The styles are one file, since Rancher lets none be cached.
+fn embedded(shell: &Shell, site: &Files) -> Result<Files> {
+    let mut styles = String::new();
+    for line in site.text("style/main.css")?.lines() {
+        match line.strip_prefix("@import \"").and_then(|rest| rest.strip_suffix("\";")) {
+            Some(name) => styles += site.text(&format!("style/{name}"))?,
+            None => styles += &format!("{line}\n"),
+        }
+    }
+    ensure!(!styles.contains("@import"), "style/main.css must import each sheet itself, as `@import \"NAME\";`");
+    let mut files = Files::read(&shell.current_dir().join("packaging/embed"))?;
+    files.add("embed.css", styles);
+    files.add("drover-app.js", site.get("drover-app.js")?);
+    Ok(files)
+}
+
+/// The CLI for this machine, with the page built in.
+fn cli(shell: &Shell, release: &Release) -> Result<Files> {
+    let target = cmd!(shell, "rustc --print host-tuple").read()?;
+    let flags = without_local_paths(shell)?;
+    let build = cmd!(shell, "cargo build --locked --release -p drover --target-dir {BUILD}");
+    build.env("DROVER_BUILT_IN_PAGE", &release.site).env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f")).run()?;
+
+    let components = Components::of(shell, &[("drover", &target), ("drover-app", tools::WASM)])?;
+    let mut files = components.notices(shell)?;
+    files.add(files::PROGRAM, shell.read_binary_file(Path::new(BUILD).join("release/drover"))?);
+    let name = format!("drover-{VERSION}-{target}");
+    let mut packages = Files::default();
+    packages.add(format!("{name}.tar.gz"), files.tar_gz(&name, release.time.0)?);
+    packages.add(format!("{name}.cdx.json"), components.bill_of_materials("drover")?);
+    Ok(packages)
+}
+
+fn build_page(shell: &Shell) -> Result<PathBuf> {
+    tools::for_page(shell)?;
+    let build = shell.current_dir().join(BUILD);
+    let site = build.join("site");
+    shell.create_dir(&site)?;
+    // These flags replace those of `.cargo/config.toml`, so its one flag is repeated.
+    let flags = [without_local_paths(shell)?, vec!["--cfg=erase_components".into()]].concat();
+    let trunk = cmd!(shell, "trunk build --release --locked --dist {site}");
+    trunk.env("CARGO_TARGET_DIR", build).env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f")).run()?;
+    Ok(site)
+}
+
+/// Compiler flags that keep this machine's folders out of panic messages, and so out of the bytes.
+fn without_local_paths(shell: &Shell) -> Result<Vec<String>> {
+    let sysroot = PathBuf::from(cmd!(shell, "rustc --print sysroot").read()?);
+    let folders = [(shell.current_dir(), "/drover"), (sysroot, "/rust"), (components::sources(shell)?, "/crates")];
+    Ok(folders.map(|(folder, name)| format!("--remap-path-prefix={}={name}", folder.display())).into())
+}
+
+fn checked_url(url: &str) -> Result<String> {
+    let rest = url.strip_prefix("https://").or_else(|| url.strip_prefix("http://")).unwrap_or_default();
+    let is_plain = rest.bytes().all(|c| c.is_ascii_graphic() && !b"?#@".contains(&c));
+    ensure!(
+        is_plain && !rest.is_empty(),
+        "--charts-url must be like https://example.com/charts, with no login or query"
+    );
+    Ok(url.trim_end_matches('/').into())
+}
+
+fn publish(shell: &Shell, mut packages: Files, folder: &str) -> Result<()> {
+    packages.add("SHA256SUMS", packages.checksums());
+    shell.remove_path(folder)?;
+    packages.write(shell, Path::new(folder))?;
+    packages.iter().for_each(|(name, content)| eprintln!("{:>10} {folder}/{name}", content.len()));
+    Ok(())
+}
