@@ -54,8 +54,11 @@ for (const host of [
 
     test('edits an agent on the Agents tab', async ({ page, rancher, visit, drover }) => {
       await visit(`${LIST}/fleet-default/c-shpeu`);
+      await expect(drover).toBeAttached();
+      await expect(drover).toBeHidden();
       await page.getByRole('tab', { name: 'Agents' }).click();
       await expect(drover.getByRole('heading', { name: 'shop-eu', exact: true })).toBeVisible();
+      await expect(drover.getByRole('list', { name: 'Agents' })).toContainText('Applied');
       await picture(page, host, 'dashboard-tab');
       await editAgent(drover, rancher, 'c-shpeu', 'from-the-tab');
       await press(drover, 'Clusters');
@@ -99,7 +102,11 @@ for (const host of [
       await expect(drover.getByRole('heading', { level: 1 })).toHaveCSS('color', await colour(page.locator('body'), 'color'));
       const setting = { apiVersion: 'management.cattle.io/v3', kind: 'Setting', metadata: { name: 'ui-primary-color' }, value: 'rgb(170, 20, 120)' };
       await rancher.call('POST', '/apis/management.cattle.io/v3/settings', setting);
+      await page.reload();
       await expect(button).toHaveCSS('background-color', setting.value);
+      // This is how the dashboard's Branding page shows a new colour.
+      await page.evaluate(() => document.body.style.setProperty('--primary', 'rgb(0, 90, 60)'));
+      await expect(button).toHaveCSS('background-color', 'rgb(0, 90, 60)');
       await rancher.call('DELETE', '/apis/management.cattle.io/v3/settings/ui-primary-color');
     });
 
@@ -117,6 +124,7 @@ for (const host of [
       await extension.clickButton(page);
       const overlay = page.getByRole('dialog', { name: 'Drover' });
       await expect(overlay.getByRole('heading', { name: 'shop-us', exact: true })).toBeVisible();
+      await expect(overlay.getByRole('list', { name: 'Agents' })).toBeVisible();
       await picture(page, host, 'browser-extension');
       await editAgent(overlay, rancher, 'c-shpus', 'from-the-extension');
     });

@@ -31,9 +31,9 @@
         rows[0].currentRouter().push(at(ids.length === 1 && ids[0] ? `/clusters/${ids}` : `/clusters?ids=${ids}`));
       },
     });
-    // A dashboard that knows the second place ignores the first.
+    // A dashboard that knows the second place ignores the first. The weight keeps the tab from being the default.
     for (const place of ['tab', 'resource-detail-page']) {
-      const tab = { name: 'drover', label: 'Agents', showHeader: false, component: lazy('Tab') };
+      const tab = { name: 'drover', label: 'Agents', weight: -100, showHeader: false, component: lazy('Tab') };
       plugin.addTab(place, { ...clusters, mode: ['detail'] }, tab);
     }
     // 2.10 has no `environment`, and would put the card under Create.

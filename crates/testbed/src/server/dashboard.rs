@@ -30,6 +30,10 @@ pub async fn page(call: &Call) -> Response {
     response
 }
 
+pub fn login_providers() -> Answer {
+    ok(&collection("authProvider", vec![json!({"id": "local", "type": "localProvider"})]))
+}
+
 /// Answers a call to `/v1` or `/v3` if it is one of the dashboard's.
 pub async fn route(call: &Call) -> Option<Answer> {
     let user = call.user.as_ref()?;

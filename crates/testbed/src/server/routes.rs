@@ -18,6 +18,7 @@ pub async fn route(call: Call) -> Response {
         ["cacerts"] => return call.rancher.setting("cacerts").into_response(),
         ["rancherversion"] => return version.to_string().into_response(),
         ["dashboard", ..] => return dashboard::page(&call).await,
+        ["v1-public", "authproviders"] | ["v3-public", "authProviders"] => dashboard::login_providers(),
         ["v3", "import", file] => return import(&call, file),
         ["v1-rke2-release", "releases"] => meta::releases(&call, "rke2"),
         ["v1-k3s-release", "releases"] => meta::releases(&call, "k3s"),

@@ -119,6 +119,13 @@ pub async fn schemas(call: &Call, id: Option<&str>) -> Answer {
 fn schema(rancher: &Rancher, kind: &Type, methods: &[&str]) -> Value {
     let among = |allowed: &[&str]| methods.iter().filter(|method| allowed.contains(method)).copied().collect::<Value>();
     let url = &rancher.url;
+    // The dashboard shows no tabs on a detail page unless events have these columns.
+    let titles: &[_] =
+        if kind.id == "event" { &["Name", "Subobject", "Source", "First Seen", "Count"] } else { &["Name"] };
+    let column =
+        |(index, title)| json!({"name": title, "type": "string", "field": format!("$.metadata.fields[{index}]")});
+    let mut columns: Value = titles.iter().enumerate().map(column).collect();
+    columns[0]["format"] = "name".into();
     json!({
         "id": kind.id,
         "type": "schema",
@@ -134,7 +141,7 @@ fn schema(rancher: &Rancher, kind: &Type, methods: &[&str]) -> Value {
             "resource": kind.resource.plural,
             "namespaced": kind.is_namespaced,
             "verbs": ["create", "delete", "get", "list", "patch", "update", "watch"],
-            "columns": [{"name": "Name", "type": "string", "format": "name", "field": "$.metadata.fields[0]"}],
+            "columns": columns,
         },
     })
 }
