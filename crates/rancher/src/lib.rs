@@ -35,6 +35,7 @@ mod follow;
 mod install;
 mod read;
 mod releases;
+mod turtles;
 mod watch;
 
 pub use apply::Saved;

@@ -31,6 +31,8 @@ async fn export_of_every_kind_plans_to_nothing(version: Version) {
 
     // Rancher stores much that the cluster file would refuse, or would spell otherwise.
     bed.meddle("c-k3s01", json!({"displayName": "shop-eu", "description": " 007 \n"})).await;
+    let key = format!("-----BEGIN PRIVATE KEY-----\n{PASSWORD}\n-----END PRIVATE KEY-----");
+    bed.meddle("c-eks01", json!({"description": key, "agentEnvVars": [{"name": "KEY", "value": key}]})).await;
     bed.meddle("c-aks01", json!({"displayName": "Billing Team", "aksConfig": {"resourceLocation": ""}})).await;
     let odd = json!({"appendTolerations": [{"key": "not a key"}]});
     let respelled =

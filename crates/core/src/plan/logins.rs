@@ -6,16 +6,16 @@
 use serde_json::Value;
 
 use super::json::{self, Json};
-use crate::{problem::quoted, redact};
+use crate::{certificate, problem::quoted, redact};
 
 /// `value` for people to read.
 pub(super) fn masked(value: &Value) -> Value {
-    json::map_text(value, &redact::redact)
+    json::map_text(value, &|text| redact::redact(without_key(text)))
 }
 
 /// `value` for the cluster file.
 pub(super) fn without(value: &Value) -> Value {
-    json::map_text(value, &redact::strip)
+    json::map_text(value, &|text| redact::strip(without_key(text)))
 }
 
 /// Gives `wanted` variables the logins that `current` ones have for the same address.
@@ -30,7 +30,7 @@ pub(super) fn keep(wanted: &mut Value, current: &Value) -> Result<(), String> {
         let namesake = current.iter().find(|old| old.text("name") == name);
         let is_same = |old: &&Value| {
             let old = old.text("value");
-            !old.is_empty() && [old, &redact::strip(old)].contains(&value)
+            !old.is_empty() && [old, &redact::strip(without_key(old))].contains(&value)
         };
         let had_login = namesake.is_some_and(|old| redact::login_in(old.text("value")).is_some());
         match namesake.into_iter().chain(current).find(is_same) {
@@ -55,4 +55,8 @@ pub(super) fn restore(variables: &mut Value, current: &Value) {
             variable.clone_from(old);
         }
     }
+}
+
+fn without_key(text: &str) -> &str {
+    if certificate::holds_private_key(text) { redact::MASK } else { text }
 }

@@ -10,6 +10,7 @@ pub mod timeline;
 pub mod undo;
 
 mod change;
+mod compare;
 mod conflict;
 mod diff;
 mod export;
@@ -76,7 +77,7 @@ pub fn plan(
     let by_id: HashMap<&str, &Observed> = observed.iter().map(|found| (found.id(), found)).collect();
     let mut by_name: HashMap<String, Vec<&Observed>> = HashMap::new();
     for found in observed {
-        by_name.entry(found.name().to_lowercase()).or_default().push(found);
+        by_name.entry(found.name().to_ascii_lowercase()).or_default().push(found);
     }
     let (mut problems, mut changes, mut claimed) = (Problems::default(), Vec::new(), HashMap::new());
     for cluster in inventory.clusters() {

@@ -14,6 +14,7 @@ use super::{
 use crate::{Problems, Server, ServerUrl, problem::quoted, redact::MASK, tree::Path};
 
 const KIND: &str = "DroverUndoRecord";
+const FORMAT_VERSION: u8 = 1;
 
 /// The record of `changes`: each edited setting with both values, passwords masked. Creations are not recorded.
 pub fn record(server: &Server, changes: &[Change]) -> Value {
@@ -24,7 +25,7 @@ pub fn record(server: &Server, changes: &[Change]) -> Value {
             json!({"id": base.id(), "name": base.name(), "field": edit.field, "before": before, "after": after})
         }));
     }
-    json!({"kind": KIND, "rancher": server.url.as_str(), "edits": edits})
+    json!({"kind": KIND, "version": FORMAT_VERSION, "rancher": server.url.as_str(), "edits": edits})
 }
 
 /// Whether `old` already has everything in `new`, as it does when an interrupted run is resumed.
@@ -43,6 +44,8 @@ pub fn plan(server: &Server, record: &Value, observed: &[Observed]) -> Result<Pl
     let url = record.text("rancher");
     if record.text("kind") != KIND {
         return Err(Problems::one(Path::root(), "not a record that `drover apply --record` wrote"));
+    } else if *record.at("version") != FORMAT_VERSION {
+        return Err(Problems::one(Path::of(&["version"]), "this record is in the format of a newer Drover"));
     } else if !url.parse().is_ok_and(|url: ServerUrl| url.is_same_server(&server.url)) {
         return Err(Problems::one(
             Path::of(&["rancher"]),

@@ -50,7 +50,12 @@ impl Native {
             let roots = Certificate::from_pem_bundle(ca.as_bytes()).ok().filter(|roots| !roots.is_empty());
             builder = builder.tls_certs_only(roots.ok_or_else(|| unusable("the CA is not a PEM certificate"))?);
         }
-        let http = builder.build().map_err(|error| Error::Unusable(format!("cannot set up TLS: {}", cause(error))))?;
+        let http = builder.build().map_err(|error| {
+            Error::Unusable(format!(
+                "cannot set up TLS: {}; if Rancher has a private CA, give it with --ca-file",
+                cause(error)
+            ))
+        })?;
         Ok(Self { http, origin, token })
     }
 
