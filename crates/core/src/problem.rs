@@ -160,9 +160,9 @@ pub(crate) fn quoted(text: &str) -> String {
 
 /// Ends a message about an unknown word: the likeliest of `choices`, or else all of them.
 pub(crate) fn suggest(word: &str, choices: &[&str]) -> String {
-    let word = word.chars().take(100).collect::<String>().to_lowercase();
+    let word = word.chars().take(100).collect::<String>().to_ascii_lowercase();
     let likeness = |choice: &str| {
-        let choice = choice.to_lowercase();
+        let choice = choice.to_ascii_lowercase();
         let holds_word = word.len() > 3 && choice.contains(&word);
         strsim::jaro_winkler(&word, &choice).max(if holds_word { 0.9 } else { 0.0 })
     };

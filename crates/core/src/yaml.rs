@@ -6,7 +6,7 @@ use serde_json::Value;
 /// One value as a YAML document, without a leading `---`.
 pub fn to_string(value: &impl Serialize) -> String {
     let mut text = String::new();
-    write(&mut text, value);
+    write(&mut text, &self::value(value));
     text
 }
 
@@ -32,7 +32,7 @@ pub fn value(typed: &impl Serialize) -> Value {
     serde_json::to_value(typed).expect("every map in Drover's types has string keys")
 }
 
-fn write(text: &mut String, value: &impl Serialize) {
+fn write(text: &mut String, value: &Value) {
     let mut options = serde_saphyr::SerializerOptions::default();
     // Long values stay on one line, where people and `grep` can find them.
     options.folded_wrap_chars = usize::MAX;

@@ -1,19 +1,39 @@
 //! Builds and serves the page.
 
 use anyhow::Result;
-use xshell::{Shell, cmd};
+use xshell::{Cmd, Shell, cmd};
 
-use crate::tools;
+use crate::tools::{self, WASM};
 
-/// Builds the page into `dist`.
+/// The page never unwinds and shows no panic message. Building the standard library again without either, and for
+/// size, saves about 50 KB gzipped. These flags are unstable, so they are used with the pinned compiler only.
+const SMALL: [(&str, &str); 4] = [
+    ("RUSTC_BOOTSTRAP", "1"),
+    ("CARGO_UNSTABLE_BUILD_STD", "std,panic_abort"),
+    ("CARGO_UNSTABLE_BUILD_STD_FEATURES", "optimize_for_size"),
+    (
+        "CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUSTFLAGS",
+        "-Zunstable-options -Cpanic=immediate-abort -Zlocation-detail=none",
+    ),
+];
+
+/// Builds the page into `dist`, as it is released.
 pub fn build(shell: &Shell) -> Result<()> {
-    tools::for_page(shell)?;
-    Ok(cmd!(shell, "trunk build --release").run()?)
+    Ok(pinned_trunk(shell)?.args(["build", "--release", "--locked"]).run()?)
 }
 
 /// Builds the page and serves it on loopback until interrupted.
 pub fn serve(shell: &Shell, arguments: &[String]) -> Result<()> {
-    tools::for_page(shell)?;
+    let trunk = if tools::own_toolchain(shell)? { cmd!(shell, "trunk") } else { pinned_trunk(shell)? };
     eprintln!("Building the page. The first build takes a few minutes; its address follows.");
-    Ok(cmd!(shell, "trunk serve --release {arguments...}").run()?)
+    Ok(trunk.args(["serve", "--release"]).args(arguments).run()?)
+}
+
+/// Trunk, given all that it would otherwise download.
+fn pinned_trunk(shell: &Shell) -> Result<Cmd<'_>> {
+    tools::pinned(shell)?;
+    tools::wasm_bindgen(shell)?;
+    cmd!(shell, "cargo fetch --locked --quiet").quiet().run()?;
+    cmd!(shell, "cargo fetch --locked --quiet --target {WASM}").envs(SMALL).quiet().run()?;
+    Ok(cmd!(shell, "trunk").envs(SMALL).env("TRUNK_OFFLINE", "true"))
 }

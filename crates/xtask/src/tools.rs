@@ -12,19 +12,17 @@ const TOOLS: &str = "target/tools";
 pub const WASM: &str = "wasm32-unknown-unknown";
 const MICROMAMBA: &str = "https://github.com/mamba-org/micromamba-releases/releases/latest/download/micromamba";
 
-/// What building the page needs. The user's own Rust is used where rustup can give it the WebAssembly target.
-pub fn for_page(shell: &Shell) -> Result<()> {
+/// Readies the user's own Rust to build the page, unless the pinned one is there or rustup cannot add the target.
+pub fn own_toolchain(shell: &Shell) -> Result<bool> {
+    let add_target = cmd!(shell, "rustup target add {WASM}").env("RUSTUP_MAX_RETRIES", "0").quiet();
+    if shell.path_exists(Path::new(TOOLS).join("env")) || add_target.output().is_err() {
+        return Ok(false);
+    }
     add_to_path(shell, &Path::new(TOOLS).join("bin"))?;
-    let has_pinned = shell.path_exists(Path::new(TOOLS).join("env"));
-    if has_pinned || cmd!(shell, "rustup target add {WASM}").env("RUSTUP_MAX_RETRIES", "0").quiet().output().is_err() {
-        pinned(shell)?;
-        // Where rustup has no downloads, Trunk has none either, so it is given all that it would fetch.
-        shell.set_var("TRUNK_OFFLINE", "true");
-        wasm_bindgen(shell)?;
-    } else if cmd!(shell, "trunk --version").quiet().output().is_err() {
+    if cmd!(shell, "trunk --version").quiet().output().is_err() {
         cmd!(shell, "cargo install trunk --locked --version 0.21.14 --root {TOOLS}").run()?;
     }
-    Ok(cmd!(shell, "cargo fetch --locked --quiet").quiet().run()?)
+    Ok(true)
 }
 
 /// The programs of `environment.yml`, at their pinned versions.
@@ -66,7 +64,8 @@ pub fn chromium(shell: &Shell) -> Result<()> {
 }
 
 /// The `wasm-bindgen` program must have exactly the library's version.
-fn wasm_bindgen(shell: &Shell) -> Result<()> {
+pub fn wasm_bindgen(shell: &Shell) -> Result<()> {
+    add_to_path(shell, &Path::new(TOOLS).join("bin"))?;
     let lock = shell.read_file("Cargo.lock")?;
     let entry = lock.split("name = \"wasm-bindgen\"").nth(1);
     let version = entry.and_then(|entry| entry.split('"').nth(1)).context("Cargo.lock has no wasm-bindgen")?;

@@ -17,7 +17,7 @@ const MARKS: [(&str, &str); 4] = [("+rke2", "rke2"), ("+k3s", "k3s"), ("-eks-", 
 /// # Errors
 /// Why the text does not settle it, and what to paste instead.
 pub fn recognise(output: &str) -> Result<Recognised, String> {
-    let output = output.to_lowercase();
+    let output = output.to_ascii_lowercase();
     let words = cluster_words(&output);
     let is_version = |word: &&str| word.starts_with("v1.") && word.split('.').count() > 2;
     let versions: Vec<&str> = words.iter().copied().filter(is_version).collect();

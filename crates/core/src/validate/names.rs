@@ -79,7 +79,7 @@ pub(super) fn labels(labels: &BTreeMap<String, String>, path: &Path, problems: &
 /// Checks the keys and the total size of annotations.
 pub(super) fn annotations(annotations: &BTreeMap<String, String>, path: &Path, problems: &mut Problems) {
     for key in annotations.keys() {
-        problems.check(path.key(key), label_key(&key.to_lowercase()));
+        problems.check(path.key(key), label_key(&key.to_ascii_lowercase()));
     }
     if annotations.iter().map(|(key, value)| key.len() + value.len()).sum::<usize>() > 256 << 10 {
         problems.error(path.clone(), "Kubernetes allows at most 256 KiB of annotations");

@@ -17,7 +17,7 @@ use self::{components::Components, files::Files};
 use crate::tools;
 
 pub const OUT: &str = "target/package";
-/// Release builds have flags of their own, so they are kept apart from the builds of daily work.
+/// The CLI's release build has flags of its own, so it is kept apart from the builds of daily work.
 const BUILD: &str = "target/package-build";
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -46,7 +46,8 @@ pub fn run(shell: &Shell, arguments: &[String]) -> Result<()> {
         tools::pinned(shell)?;
     }
     let site = site.map_or_else(|| build_page(shell), Ok)?;
-    let release = Release::new(shell, site, charts_url)?;
+    ensure!(site.join("drover-app_bg.wasm").is_file(), "{} does not hold the built page", site.display());
+    let release = Release { site, charts_url, time: commit_time(shell)? };
     let mut packages = Files::default();
     if only != Some("cli") {
         packages.add_folder("", web(shell, &release)?);
@@ -59,25 +60,14 @@ pub fn run(shell: &Shell, arguments: &[String]) -> Result<()> {
 
 /// Packages the page in `dist` for the browser tests, twice, to see that the bytes repeat.
 pub fn for_tests(shell: &Shell) -> Result<()> {
-    let release = Release::new(shell, shell.current_dir().join("dist"), None)?;
+    let time = (1_700_000_000, "2023-11-14T22:13:20Z".into());
+    let release = Release { site: shell.current_dir().join("dist"), charts_url: None, time };
     let packages = web(shell, &release)?;
     ensure!(
         packages.checksums() == web(shell, &release)?.checksums(),
         "packaging the same page twice gave other bytes"
     );
     publish(shell, packages, "target/test-packages")
-}
-
-impl Release {
-    fn new(shell: &Shell, site: PathBuf, charts_url: Option<String>) -> Result<Self> {
-        ensure!(site.join("drover-app_bg.wasm").is_file(), "{} does not hold the built page", site.display());
-        let log =
-            cmd!(shell, "git log -1 --no-show-signature --format='%ct %cd' --date=format-local:%Y-%m-%dT%H:%M:%SZ");
-        let log =
-            log.env("TZ", "UTC").read().context("packages are dated by their commit, so this needs a Git checkout")?;
-        let (seconds, text) = log.split_once(' ').context("Git gave no time")?;
-        Ok(Self { site, charts_url, time: (seconds.parse()?, text.into()) })
-    }
 }
 
 /// Everything that is made from the page alone.
@@ -139,22 +129,23 @@ fn cli(shell: &Shell, release: &Release) -> Result<Files> {
 }
 
 fn build_page(shell: &Shell) -> Result<PathBuf> {
-    tools::for_page(shell)?;
-    let build = shell.current_dir().join(BUILD);
-    let site = build.join("site");
-    shell.create_dir(&site)?;
-    // These flags replace those of `.cargo/config.toml`, so its one flag is repeated.
-    let flags = [without_local_paths(shell)?, vec!["--cfg=erase_components".into()]].concat();
-    let trunk = cmd!(shell, "trunk build --release --locked --dist {site}");
-    trunk.env("CARGO_TARGET_DIR", build).env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f")).run()?;
-    Ok(site)
+    crate::site::build(shell)?;
+    Ok(shell.current_dir().join("dist"))
 }
 
 /// Compiler flags that keep this machine's folders out of panic messages, and so out of the bytes.
 fn without_local_paths(shell: &Shell) -> Result<Vec<String>> {
     let sysroot = PathBuf::from(cmd!(shell, "rustc --print sysroot").read()?);
-    let folders = [(shell.current_dir(), "/drover"), (sysroot, "/rust"), (components::sources(shell)?, "/crates")];
+    let folders = [(sysroot, "/rust"), (components::sources(shell)?, "/crates")];
     Ok(folders.map(|(folder, name)| format!("--remap-path-prefix={}={name}", folder.display())).into())
+}
+
+fn commit_time(shell: &Shell) -> Result<(u64, String)> {
+    let log = cmd!(shell, "git log -1 --no-show-signature --format='%ct %cd' --date=format-local:%Y-%m-%dT%H:%M:%SZ");
+    let log =
+        log.env("TZ", "UTC").read().context("packages are dated by their commit, so this needs a Git checkout")?;
+    let (seconds, text) = log.split_once(' ').context("Git gave no time")?;
+    Ok((seconds.parse()?, text.into()))
 }
 
 fn checked_url(url: &str) -> Result<String> {
