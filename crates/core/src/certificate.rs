@@ -14,7 +14,9 @@ pub fn checksum(cacerts: &str) -> String {
 pub fn from_pasted(pasted: &str) -> String {
     let setting = tree::parse(pasted).unwrap_or_default();
     match setting.field("value").as_str() {
-        "" => pasted.trim().lines().map(|line| format!("{}\n", line.trim())).collect(),
+        "" => {
+            pasted.trim().replace("\r\n", "\n").split(['\n', '\r']).map(|line| format!("{}\n", line.trim())).collect()
+        }
         value => value.to_owned(),
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use compact_str::CompactString;
-use granit_parser::{Event, Marker, Options, Parser, ScalarStyle, StrInput};
+use granit_parser::{Event, Marker, Options, Parser, ScalarStyle, ScanError, StrInput};
 
 use super::Node;
 use crate::{Position, Problems, problem::quoted};
@@ -38,7 +38,7 @@ pub fn parse_documents(source: &str) -> Result<Vec<Node>, Problems> {
     Ok(documents(source)?.into_iter().map(|(_, document)| document).collect())
 }
 
-pub(super) fn events(source: &str) -> Parser<'_, StrInput<'_>> {
+pub(crate) fn events(source: &str) -> Parser<'_, StrInput<'_>> {
     let mut options = Options::default();
     options.set_emit_comments(false);
     Parser::new_from_str_with_options(source, options)
@@ -58,7 +58,7 @@ fn documents(source: &str) -> Result<Vec<(Position, Node)>, Problems> {
         let place = Position { line: before.matches('\n').count() + 1, column };
         return Err(Problems::at(place, "this character could not be decoded; save the file as UTF-8"));
     }
-    let mut builder = Builder { parser: events(source), anchors: HashMap::new(), copied: 0 };
+    let mut builder = Builder { source, parser: events(source), anchors: HashMap::new(), copied: 0 };
     let mut documents = Vec::new();
     loop {
         match builder.next()? {
@@ -73,6 +73,7 @@ fn documents(source: &str) -> Result<Vec<(Position, Node)>, Problems> {
 }
 
 struct Builder<'a> {
+    source: &'a str,
     parser: Parser<'a, StrInput<'a>>,
     anchors: HashMap<usize, Node>,
     copied: usize,
@@ -82,9 +83,7 @@ impl<'a> Builder<'a> {
     fn next(&mut self) -> Result<(Event<'a>, Position), Problems> {
         match self.parser.next_event() {
             Some(Ok((event, span))) => Ok((event, position(&span.start))),
-            Some(Err(error)) => {
-                Err(Problems::at(position(error.marker()), format!("not valid YAML: {}", error.info())))
-            }
+            Some(Err(error)) => Err(syntax_error(self.source, &error)),
             None => Err(Problems::one(super::Path::root(), "not valid YAML: the text ends too early")),
         }
     }
@@ -151,6 +150,22 @@ impl<'a> Builder<'a> {
         entries.shrink_to_fit();
         Ok(Node::Map(entries))
     }
+}
+
+/// Names the causes that come from copying out of a web page or a chat, which the parser's own words would hide.
+fn syntax_error(source: &str, error: &ScanError) -> Problems {
+    let place = position(error.marker());
+    let lines = || source.lines().zip(1..).take(place.line);
+    let (place, cause) = match lines().find(|(text, _)| text.contains(":\u{a0}") || text.starts_with('\u{a0}')) {
+        Some((_, line)) => {
+            (Position { line, column: 1 }, "this line has a no-break space; type an ordinary one".into())
+        }
+        None if lines().last().is_some_and(|(text, _)| text.starts_with("```")) => {
+            (place, "remove this Markdown fence".into())
+        }
+        None => (place, error.info()),
+    };
+    Problems::at(place, format!("not valid YAML: {cause}"))
 }
 
 /// Copies an anchored value, after charging its size to `copied`.

@@ -25,6 +25,8 @@ fn refuses_ambiguous_and_oversized_text() {
     for (text, expected) in [
         ("a: 1\na: 2".to_owned(), "`a` appears twice"),
         ("a: 1\n---\nb: 2".into(), "second YAML document"),
+        ("```yaml\na: 1\n```".into(), "Markdown fence"),
+        ("a:\u{a0}1\nb: 2".into(), "no-break space"),
         ("a: &a [*a]".into(), "alias"),
         (format!("{}{}", "[".repeat(70), "]".repeat(70)), "64 levels"),
         (format!("a0: &a0 {}\n{doubling}", "x".repeat(100_000)), "aliases expand"),

@@ -4,6 +4,7 @@ mod advice;
 mod documents;
 mod secrets;
 mod settings;
+mod stored;
 mod validation;
 
 use drover_core::{Draft, Inventory, Problems};

@@ -130,6 +130,7 @@ fn certificates() {
     }
     for pasted in [
         CA.replace('\n', "\r\n"),
+        CA.replace('\n', "\r"),
         format!("\n  {}", CA.replace('\n', "\n  ")),
         format!("{{\"id\": \"cacerts\", \"value\": {:?}}}", CA.trim()),
     ] {
