@@ -20,7 +20,7 @@ export async function startTestbed(...options) {
   const extraHTTPHeaders = { Authorization: `Bearer ${facts.adminToken}` };
   const admin = await request.newContext({ baseURL: facts.url, ignoreHTTPSErrors: true, userAgent: 'test', extraHTTPHeaders });
   const call = async (method, path, data, headers) => {
-    const response = await admin.fetch(path, { method, data, headers });
+    const response = await admin.fetch(path, { method, data, headers, timeout: 0 });
     const text = await response.text();
     if (!response.ok()) {
       throw new Error(`${method} ${path}: ${response.status()} ${text}`);
