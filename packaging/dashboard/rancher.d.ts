@@ -34,6 +34,7 @@ declare namespace Rancher {
     label: string;
     icon: string;
     multiple: boolean;
+    enabled(row: Cluster): boolean;
     invoke(options: unknown, rows: Cluster[]): void;
   }
 }

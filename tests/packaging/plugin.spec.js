@@ -51,6 +51,8 @@ test('the action opens the chosen clusters, whichever kind the rows are', async 
   const management = { type: 'management.cattle.io.cluster', id: 'c-2' };
   expect(await invoke(provisioning)).toBe('/clusters/c-m-1');
   expect(await invoke(provisioning, management)).toBe('/clusters?ids=c-m-1,c-2');
+  const enabled = (rows) => rows.map(window.host.registered('addAction').enabled);
+  expect(await page.evaluate(enabled, [provisioning, management, { ...provisioning, status: {} }])).toEqual([true, true, false]);
 });
 
 test('a hidden tab loads no WebAssembly, and a second visit downloads none', async ({ page, rancher }) => {

@@ -5,6 +5,8 @@
   const page = { name: 'c-cluster-manager-drover', params: { cluster: '_' } };
   const clusters = { resource: ['provisioning.cattle.io.cluster'] };
   const at = (/** @type {string} */ route) => ({ ...page, query: { at: route } });
+  // From 2.15 a row may be a management cluster. A new provisioning cluster has no id yet.
+  const idOf = (/** @type {Rancher.Cluster} */ row) => (row.type === clusters.resource[0] ? row.status?.clusterName : row.id);
   const failure = { render: () => window.Vue.h('p', 'Drover could not load. Reload the page to try again.') };
   const lazy = (/** @type {string} */ name) => () =>
     import(new URL('views.js', src).href).then((views) => views[name], () => failure);
@@ -25,10 +27,10 @@
       label: 'Edit Agents',
       icon: 'icon icon-gear',
       multiple: true,
+      enabled: (row) => Boolean(idOf(row)),
       invoke(_, rows) {
-        // From 2.15 the rows are management clusters.
-        const ids = rows.map((row) => (row.type === clusters.resource[0] ? row.status?.clusterName : row.id));
-        rows[0].currentRouter().push(at(ids.length === 1 && ids[0] ? `/clusters/${ids}` : `/clusters?ids=${ids}`));
+        const ids = rows.map(idOf);
+        rows[0].currentRouter().push(at(ids.length === 1 ? `/clusters/${ids}` : `/clusters?ids=${ids}`));
       },
     });
     // A dashboard that knows the second place ignores the first. The weight keeps the tab from being the default.
