@@ -15,6 +15,7 @@ mod render;
 mod report;
 mod save;
 mod serve;
+mod turtles;
 mod validate;
 
 use std::process::ExitCode;
@@ -46,6 +47,7 @@ enum Command {
     Apply(apply::Args),
     Undo(apply::UndoArgs),
     Connect(connect::Args),
+    Turtles(turtles::Args),
     Serve(serve::Args),
     /// Print the JSON Schema of the cluster file, for editors
     Schema,
@@ -70,6 +72,7 @@ fn main() -> ExitCode {
         Command::Apply(args) => block_on(apply::run(&args, output)),
         Command::Undo(args) => block_on(apply::undo(&args, output)),
         Command::Connect(args) => block_on(connect::run(&args, output)),
+        Command::Turtles(args) => block_on(turtles::run(&args, output)),
         Command::Serve(args) => block_on(serve::run(&args, output)),
         Command::Schema => report::json(&drover_core::model::schema()),
         Command::Completions { shell } => {

@@ -32,6 +32,7 @@ pub mod redact;
 pub mod render;
 pub mod starter;
 pub mod tree;
+pub mod turtles;
 pub mod validate;
 pub mod yaml;
 

@@ -30,6 +30,10 @@ pub enum Capability {
     ManagementLeadsImports,
     /// Rancher overlooks an override of the cluster agent that is added beside another, or removed from beside one.
     PartialComparison,
+    /// The Fleet agent is a Deployment with one container. Before, it was a StatefulSet with two.
+    FleetAgentDeployment,
+    /// Helm operation pods tolerate the `control-plane` taint, and the `etcd` taint whatever its value.
+    HelmOnControlPlane,
     /// RKE1 is gone, and with it the `master` role and the `beta.` operating system label.
     WithoutRke1,
     /// The Fleet agent can have a priority class and a disruption budget.
@@ -46,6 +50,8 @@ pub enum Capability {
     TokenRotation,
     /// A new import with a registry is Pending like any other. Before, it was Provisioning.
     PendingWithRegistry,
+    /// An annotation can keep Rancher from deploying a new cluster's Fleet agent.
+    ExternalFleet,
 }
 
 impl Capability {
@@ -55,6 +61,8 @@ impl Capability {
             Self::NamedCredentials => &[(10, 5), (11, 1)],
             Self::ClusterRegistry | Self::VersionManagement | Self::ClusterAgentScheduling => &[(11, 0)],
             Self::ManagementLeadsImports | Self::PartialComparison => &[(11, 0)],
+            Self::ExternalFleet => &[(10, 3)],
+            Self::FleetAgentDeployment | Self::HelmOnControlPlane => &[(11, 0)],
             Self::WithoutRke1 => &[(12, 0)],
             Self::TokenSecrets => &[(13, 8), (14, 4)],
             Self::FleetAgentScheduling | Self::NamespaceOptions => &[(14, 0)],
@@ -68,6 +76,11 @@ impl Version {
     /// The newest release that Drover was checked against.
     pub fn newest() -> Self {
         Self { minor: NEWEST_MINOR, patch: 0, tag: format!("v2.{NEWEST_MINOR}.0") }
+    }
+
+    /// The minor and the patch number.
+    pub(crate) fn numbers(&self) -> (u32, u32) {
+        (self.minor, self.patch)
     }
 
     /// Whether this release has `capability`.
@@ -92,6 +105,12 @@ impl Version {
         }
     }
 
+    /// The minor versions of Kubernetes 1 that this release supports, unless it is newer than Drover knows.
+    pub fn kubernetes(&self) -> Option<std::ops::RangeInclusive<u32>> {
+        const RANGES: [(u32, u32); 6] = [(28, 31), (30, 32), (31, 33), (32, 34), (33, 35), (34, 36)];
+        RANGES.get((self.minor - OLDEST_MINOR) as usize).map(|(oldest, newest)| *oldest..=*newest)
+    }
+
     /// What to tell the user of a release that is newer than any Drover knows.
     pub fn newer_notice(&self) -> Option<String> {
         (self.minor > NEWEST_MINOR)
@@ -113,7 +132,10 @@ impl FromStr for Version {
             Some(&[major, minor]) if fits_a_tag && suffix.ends_with("head") => (major, minor, u32::MAX),
             _ if bare.is_empty() => return Err("required: the version on Rancher's About page, such as v2.13.8".into()),
             _ => {
-                return Err(format!("{} is not a full version such as v2.13.8; see Rancher's About page", quoted(text)));
+                return Err(format!(
+                    "{} is not a full version such as v2.13.8; see Rancher's About page",
+                    quoted(text)
+                ));
             }
         };
         if (major, minor) < (2, OLDEST_MINOR) {

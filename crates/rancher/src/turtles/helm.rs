@@ -30,7 +30,8 @@ pub(super) fn install(app: &Target, chart: &Chart, mut values: Value) -> Request
 }
 
 pub(super) fn uninstall(app: &Target) -> Request {
-    let path = format!("/v1/catalog.cattle.io.apps/{}/{}?action=uninstall", escaped(&app.namespace), escaped(&app.name));
+    let path =
+        format!("/v1/catalog.cattle.io.apps/{}/{}?action=uninstall", escaped(&app.namespace), escaped(&app.name));
     request("POST", path, Some(&options()))
 }
 
@@ -51,7 +52,9 @@ impl Rancher {
         let secret = self.client().get("read the release's values", path).await?;
         match secret.at("data.release") {
             release @ Value::Object(_) => Ok(release["config"].clone()),
-            _ => Err(Error::Unusable("Rancher does not show the release's values, and an upgrade would lose them".into())),
+            _ => Err(Error::Unusable(
+                "Rancher does not show the release's values, and an upgrade would lose them".into(),
+            )),
         }
     }
 
@@ -74,7 +77,8 @@ impl Rancher {
             Action::Install(chart) => state == "deployed" && app.text("spec.chart.metadata.version") == chart.version,
             _ => app.is_null(),
         };
-        Ok((!is_done).then(|| format!("Helm has ended, and the release is {}", if app.is_null() { "absent" } else { state })))
+        Ok((!is_done)
+            .then(|| format!("Helm has ended, and the release is {}", if app.is_null() { "absent" } else { state })))
     }
 }
 

@@ -28,7 +28,8 @@ impl Rancher {
     pub async fn turtles(&self, task: Option<&Task>) -> Result<Found> {
         if !self.context().reaches_local {
             return Err(Error::Unusable(
-                "Turtles runs in Rancher's own cluster, `local`, to which you have no access; ask an administrator".into(),
+                "Turtles runs in Rancher's own cluster, `local`, to which you have no access; ask an administrator"
+                    .into(),
             ));
         }
         let mut found = Found::new(self.server().version.clone());
@@ -107,7 +108,11 @@ impl Rancher {
         let (mut objects, mut next) = (Vec::new(), String::new());
         loop {
             let path = match target.name.as_str() {
-                "" => format!("{}?limit=500&labelSelector={}&continue={next}", collection(target), escaped(&target.selector)),
+                "" => format!(
+                    "{}?limit=500&labelSelector={}&continue={next}",
+                    collection(target),
+                    escaped(&target.selector)
+                ),
                 _ => path(target),
             };
             let mut page = match self.client().get("read Rancher's own cluster", path).await {

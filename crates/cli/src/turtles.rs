@@ -1,0 +1,268 @@
+//! `drover turtles`.
+
+use std::{cell::RefCell, env, time::Duration};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use drover_core::{
+    Version,
+    turtles::{self, Found, Install, Plan, Status, Task},
+};
+use drover_rancher::Rancher;
+use serde_json::{Value, json};
+
+use crate::{
+    confirm, connection,
+    report::{self, Output, WrongCall},
+};
+
+/// Install, check and remove Rancher Turtles, and import Cluster API clusters
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  drover turtles status
+  drover turtles install --dry-run
+  drover turtles install --offline v2.12.3 --context rancher > install.sh
+  drover turtles import edge-1 --namespace stores
+  drover turtles fleet rancher")]
+pub struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Show Turtles' parts, and each Cluster API cluster with its Fleet owner; exit with 1 on a problem
+    Status(connection::Args),
+    /// Set Turtles up, or finish doing so
+    Install {
+        #[command(flatten)]
+        choices: Choices,
+        #[command(flatten)]
+        how: How,
+    },
+    /// Print the values file of Turtles' chart, without connecting
+    Values {
+        /// Rancher's version, such as v2.12.3
+        rancher: Version,
+        #[command(flatten)]
+        choices: Choices,
+    },
+    /// Import a Cluster API cluster, or a whole namespace, and follow it to Active
+    Import {
+        /// The Cluster API cluster
+        #[arg(required_unless_present = "all")]
+        name: Option<String>,
+        /// Its namespace
+        #[arg(long, short, default_value = "default")]
+        namespace: String,
+        /// Every cluster of the namespace, now and later
+        #[arg(long, conflicts_with = "name")]
+        all: bool,
+        #[command(flatten)]
+        how: How,
+    },
+    /// Give the Fleet agents of all imported clusters one owner
+    Fleet {
+        /// The owner
+        owner: Owner,
+        #[command(flatten)]
+        how: How,
+    },
+    /// Make way for the built-in Turtles, just before upgrading Rancher to 2.13
+    HandOver(How),
+    /// Uninstall Turtles, and give Rancher its own Cluster API controller back
+    Remove(How),
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Owner {
+    Rancher,
+    /// The Cluster API add-on provider for Fleet
+    Caapf,
+}
+
+#[derive(clap::Args)]
+struct Choices {
+    /// The chart's version [default: the newest for this Rancher]
+    #[arg(long, value_name = "VERSION")]
+    chart_version: Option<String>,
+    /// Use the Cluster API operator that you run (Turtles 0.21 and earlier)
+    #[arg(long)]
+    own_operator: bool,
+    /// Offline, install cert-manager too; connected, that happens if it is missing
+    #[arg(long)]
+    with_cert_manager: bool,
+    /// Your own variables Secret, in Cluster API's namespace
+    #[arg(long, value_name = "NAME")]
+    secret: Option<String>,
+    /// Pass this environment variable on to Cluster API; may be repeated
+    #[arg(long, value_name = "NAME")]
+    variable: Vec<String>,
+    /// Who deploys Fleet agents, where there is a choice [default: rancher]
+    #[arg(long, value_name = "OWNER")]
+    fleet: Option<Owner>,
+}
+
+#[derive(clap::Args)]
+struct How {
+    /// Show the plan, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+    #[command(flatten)]
+    confirm: confirm::Args,
+    /// Agree to what the plan lists as risks
+    #[arg(long)]
+    accept_risks: bool,
+    /// How long one step may take
+    #[arg(long, value_name = "SECONDS", default_value_t = 900)]
+    timeout: u64,
+    /// Do not connect: print Helm and kubectl commands for a Rancher of this version
+    #[arg(long, value_name = "VERSION", requires = "context")]
+    offline: Option<Version>,
+    /// The kubeconfig context of Rancher's own cluster, for those commands
+    #[arg(long, requires = "offline")]
+    context: Option<String>,
+    #[command(flatten)]
+    connection: connection::Args,
+}
+
+pub async fn run(args: &Args, output: Output) -> Result<()> {
+    let (task, how) = match &args.command {
+        Command::Status(connection) => return status(&connection.open().await?.turtles(None).await?.status(), output),
+        Command::Values { rancher, choices } => {
+            let values = offline(rancher, &choices.task(false)?)?.values();
+            let values =
+                values.with_context(|| format!("Rancher {rancher} has Turtles built in, and needs no values"))?;
+            return print("values", values, output);
+        }
+        Command::Install { choices, how } => (choices.task(how.offline.is_none())?, how),
+        Command::Import { name, namespace, how, .. } => {
+            (Task::Import { namespace: namespace.clone(), name: name.clone() }, how)
+        }
+        Command::Fleet { owner, how } => (Task::Fleet(*owner == Owner::Caapf), how),
+        Command::HandOver(how) => (Task::HandOver, how),
+        Command::Remove(how) => (Task::Remove, how),
+    };
+    if let (Some(version), Some(context)) = (&how.offline, &how.context) {
+        return print("script", offline(version, &task)?.script(context), output);
+    }
+    let rancher = how.connection.open().await?;
+    let plan = rancher.plan_turtles(&task).await?;
+    let shown = if output == Output::Json { report::json(&to_json(&plan)) } else { report::data(to_text(&plan)) };
+    // A closed pipe must not pass for success here, since nothing has been changed yet.
+    shown.map_err(|why| anyhow!("cannot show the plan: {why}"))?;
+    if how.dry_run {
+        return Ok(());
+    }
+    let refusal = "nothing was changed: read the risks above, and add --accept-risks";
+    ensure!(plan.risks.is_empty() || how.accept_risks, WrongCall(refusal.into()));
+    if plan.writes() {
+        how.confirm.ask(&format!("Make these changes in {}?", rancher.server().url))?;
+    }
+    carry_out(&rancher, &plan, how.timeout).await
+}
+
+impl Choices {
+    /// Values come from the environment, so that they are in no command line. A script reads them when it runs.
+    fn task(&self, needs_values: bool) -> Result<Task> {
+        let variable = |name: &String| {
+            ensure!(
+                !name.contains('='),
+                WrongCall("--variable takes a name; its value comes from the environment".into())
+            );
+            match env::var(name) {
+                Err(_) if needs_values => {
+                    bail!(WrongCall(format!("--variable {name}: the environment has no such text")))
+                }
+                value => Ok((name.clone(), value.unwrap_or_default())),
+            }
+        };
+        Ok(Task::Install(Install {
+            version: self.chart_version.clone().unwrap_or_default(),
+            has_own_operator: self.own_operator,
+            lacks_cert_manager: self.with_cert_manager,
+            secret: self.secret.clone().unwrap_or_default(),
+            variables: self.variable.iter().map(variable).collect::<Result<_>>()?,
+            caapf: self.fleet.map(|owner| owner == Owner::Caapf),
+        }))
+    }
+}
+
+fn offline(version: &Version, task: &Task) -> Result<Plan> {
+    turtles::plan(&Found::offline(version.clone()), task).map_err(anyhow::Error::msg)
+}
+
+fn print(name: &str, text: String, output: Output) -> Result<()> {
+    if output == Output::Json { report::json(&json!({name: text})) } else { report::data(text) }
+}
+
+async fn carry_out(rancher: &Rancher, plan: &Plan, seconds: u64) -> Result<()> {
+    for (step, number) in plan.steps.iter().zip(1..) {
+        report::say(format_args!("{number}/{}: {}", plan.steps.len(), step.title));
+        let last = RefCell::new(String::new());
+        let waiting = |why: &str| {
+            if last.replace(why.into()) != why {
+                report::say(format_args!("  waiting: {why}"));
+            }
+        };
+        let result = tokio::time::timeout(Duration::from_secs(seconds), rancher.carry_out(step, &waiting)).await;
+        let result = result.map_err(|_| anyhow!("not done after {seconds} seconds: {}", last.borrow()));
+        result
+            .and_then(|result| Ok(result?))
+            .with_context(|| format!("stopped at step {number}, {}; a second run goes on from there", step.target))?;
+    }
+    if !plan.steps.is_empty() {
+        report::say("done");
+    }
+    Ok(())
+}
+
+fn to_text(plan: &Plan) -> String {
+    let mut lines: Vec<String> = plan.notes.iter().map(|note| format!("note: {note}")).collect();
+    for (step, number) in plan.steps.iter().zip(1..) {
+        lines.push(format!("{number}. {} ({})", step.title, step.target));
+        lines.extend(step.detail().lines().map(|line| format!("     {line}")));
+    }
+    lines.extend(plan.risks.iter().map(|risk| format!("RISK: {risk}")));
+    lines.extend(plan.steps.is_empty().then(|| "no changes".into()));
+    lines.join("\n") + "\n"
+}
+
+fn to_json(plan: &Plan) -> Value {
+    let steps = plan.steps.iter().map(|step| {
+        json!({"title": step.title, "object": step.target.to_string(), "writes": step.writes(), "detail": step.detail()})
+    });
+    json!({"notes": plan.notes, "steps": steps.collect::<Value>(), "risks": plan.risks})
+}
+
+fn status(Status { parts, clusters }: &Status, output: Output) -> Result<()> {
+    let problem = |cluster: &turtles::Cluster| cluster.owner.and_then(turtles::fleet::Owner::problem);
+    if output == Output::Json {
+        let parts =
+            parts.iter().map(|part| json!({"name": part.name, "state": part.state, "problem": part.is_problem}));
+        let clusters = clusters.iter().map(|cluster| {
+            json!({
+                "namespace": cluster.namespace,
+                "name": cluster.name,
+                "id": Some(&cluster.id).filter(|id| !id.is_empty()),
+                "state": cluster.state,
+                "fleetOwner": cluster.owner.map(|owner| owner.key()),
+                "problem": problem(cluster),
+            })
+        });
+        report::json(&json!({"parts": parts.collect::<Value>(), "clusters": clusters.collect::<Value>()}))?;
+    } else {
+        let mark = |is_problem| if is_problem { "PROBLEM: " } else { "" };
+        let mut text: String =
+            parts.iter().map(|part| format!("{}{}: {}\n", mark(part.is_problem), part.name, part.state)).collect();
+        text += &format!("\n{}\n", report::count(clusters.len(), "Cluster API cluster"));
+        for cluster @ turtles::Cluster { namespace, name, id, state, owner } in clusters {
+            let fleet = owner.map(|owner| format!(" as {id}; Fleet owner: {}", owner.title())).unwrap_or_default();
+            text += &format!("{namespace}/{name}: {state}{fleet}\n");
+            text.extend(problem(cluster).map(|why| format!("  PROBLEM: it {why}; see `drover turtles fleet`\n")));
+        }
+        report::data(text)?;
+    }
+    let problems = parts.iter().filter(|part| part.is_problem).count() + clusters.iter().filter_map(problem).count();
+    ensure!(problems == 0, "found {}", report::count(problems, "problem"));
+    Ok(())
+}
