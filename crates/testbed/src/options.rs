@@ -38,6 +38,9 @@ pub struct Options {
     /// How long the controllers take over each step that a client has to wait for.
     #[arg(long, default_value_t = 300)]
     pub step_millis: u64,
+    /// Whether to play Rancher's chart repositories and apps, Turtles and Cluster API.
+    #[arg(long)]
+    pub turtles: bool,
     /// A built Rancher dashboard to serve at /dashboard.
     #[arg(long, value_name = "DIR")]
     pub dashboard: Option<PathBuf>,

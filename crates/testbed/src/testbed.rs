@@ -200,6 +200,9 @@ async fn run(options: Options) -> Result<Running> {
     controllers::start(&rancher);
     setup::samples::create(&rancher).await?;
     setup::wait_for_webhook(local.client()).await?;
+    if rancher.options.turtles {
+        crate::turtles::start(&rancher).await?;
+    }
 
     let facts = Facts {
         version: rancher.version.to_string(),

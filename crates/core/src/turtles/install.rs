@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::{
     Action, CAAPF_CONTROLLER, CAPI_CONTROLLER, CHART, Chart, EMBEDDED, EMBEDDED_NAMESPACE, Found, Kind, Planner,
     Release, Target,
-    found::{place, served_from},
+    found::{key, place, served_from},
     step::{merge, nested},
 };
 use crate::{plan::json::Json, problem::quoted, validate::names};
@@ -85,6 +85,12 @@ pub(super) fn plan(planner: &mut Planner, options: &Install) -> Result<(), Strin
         let others = others.map(served_from).filter(|namespace| *namespace != EMBEDDED_NAMESPACE);
         let others: Vec<String> = others.map(Into::into).collect();
         planner.risk("The chart deletes two webhook configurations by name, and here they serve", &others);
+        let is_other = |own: &&Value| place(own).1 == CAPI_CONTROLLER && place(own).0 != EMBEDDED_NAMESPACE;
+        let others = found.all(Kind::DEPLOYMENT).iter().filter(is_other).filter(|_| !has_own_operator);
+        planner.risk(
+            "Turtles brings a Cluster API controller, and one runs already",
+            &others.map(key).collect::<Vec<_>>(),
+        );
         clear_the_way(planner, ", unless the chart has");
     }
     await_controllers(planner, release, has_own_operator, !is_deployed, caapf);

@@ -48,7 +48,10 @@ pub(super) fn plan(planner: &mut Planner) -> Result<(), String> {
     planner.unblock(found.capi_kind(), FINALIZER);
     planner.unblock(Kind::MANAGEMENT_CLUSTER, FINALIZER);
     if !has_own_operator {
-        planner.unblock(found.capi_kind(), CAAPF_FINALIZER);
+        // From 0.24.2 CAAPF outlives the chart, and still needs its finalizer.
+        if !found.has_caapf() || found.has_turtles() && release.removes_all_providers() {
+            planner.unblock(found.capi_kind(), CAAPF_FINALIZER);
+        }
         if !release.is_built_in() {
             planner.set_feature(EMBEDDED, true);
         }
@@ -144,6 +147,7 @@ fn clean_up(planner: &mut Planner, release: Release) {
     }
     let providers =
         ["capi", "capi-kubeadm-bootstrap", "capi-kubeadm-control-plane", "rke2-bootstrap", "rke2-control-plane"];
+    let mut controllers = Vec::new();
     for provider in providers {
         for (kind, ending) in Kind::WEBHOOKS {
             let target = kind.named("", &format!("{provider}-{ending}"));
@@ -158,7 +162,9 @@ fn clean_up(planner: &mut Planner, release: Release) {
         let deployed = found.all(Kind::DEPLOYMENT).iter().find(is_it);
         let target = Kind::DEPLOYMENT.named(deployed.map_or(&usual, |own| place(own).0), &name);
         planner.need(&format!("Delete `{name}`, unless the chart has"), target, Action::Delete);
+        controllers.extend(deployed.map(key));
     }
+    planner.risk("These controllers are deleted", &controllers);
 }
 
 fn has_embedded(planner: &Planner) -> bool {

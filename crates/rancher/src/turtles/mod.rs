@@ -63,7 +63,7 @@ impl Rancher {
                 Ok(None) => return Ok(()),
                 Ok(Some(why)) if why.is_empty() => continue,
                 Ok(Some(why)) => waiting(&why),
-                // The object is read again first, so a write that did arrive is not repeated.
+                // The object is read again first, so an edit that did arrive is not repeated.
                 Err(error) if error.is_passing() || error.status() == 409 => waiting(&error.to_string()),
                 Err(error) => return Err(error),
             }
@@ -116,7 +116,12 @@ impl Rancher {
                 _ => path(target),
             };
             let mut page = match self.client().get("read Rancher's own cluster", path).await {
-                Err(error) if error.status() == 404 => return Ok(objects),
+                Err(error) if error.has_code("NotFound") => return Ok(objects),
+                // A type that does not exist looks just like an ingress with no Rancher behind it.
+                Err(error) if error.status() == 404 => {
+                    let probe = self.client().get("reach Kubernetes", "/apis/apps/v1".into()).await;
+                    return probe.map(|_| objects).map_err(|why| Error::Unreachable(why.to_string()));
+                }
                 page => page?,
             };
             next = escaped(page.text("metadata.continue"));

@@ -17,6 +17,9 @@ const HASHED: [&str; 5] =
 
 pub async fn reconcile(rancher: &Rancher, cluster: &Value) -> Result<()> {
     let id = cluster.name();
+    if cluster.text("spec.fleetWorkspaceName").is_empty() {
+        return Ok(());
+    }
     let Some(twin) = twin::of(rancher, id).filter(|_| condition(cluster, "Ready") == "True") else { return Ok(()) };
     let labels = cluster.entries("metadata.labels").filter(|(key, _)| twin::is_exported(key));
     let mut labels: Value = labels.map(|(key, value)| (key, value.clone())).collect();

@@ -82,7 +82,7 @@ async fn reconcile(rancher: &Rancher, id: &str) -> Result<()> {
     let mut before = Value::clone(&stored);
     before["spec"] = shape::typed_spec(&stored["spec"]);
     let mut cluster = before.clone();
-    if cluster.text("spec.fleetWorkspaceName").is_empty() {
+    if cluster.text("spec.fleetWorkspaceName").is_empty() && !crate::turtles::is_externally_managed(rancher, &cluster) {
         cluster.put("spec.fleetWorkspaceName", rancher.setting("fleet-default-workspace-name").into());
     }
     prepare_namespace(rancher, &mut cluster).await?;

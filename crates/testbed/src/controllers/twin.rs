@@ -55,7 +55,8 @@ pub async fn update_twin(rancher: &Rancher, cluster: &Value) -> Result<()> {
     let id = cluster.name();
     let mut twin = of(rancher, id);
     if is_management_id(id) {
-        let workspace = cluster.text("spec.fleetWorkspaceName");
+        let workspace = Some(cluster.text("spec.fleetWorkspaceName")).filter(|name| !name.is_empty());
+        let workspace = workspace.unwrap_or("default");
         if let Some(moved) = twin.take_if(|twin| twin.namespace() != workspace) {
             rancher.queue.forget_twin(id);
             rancher.twins.delete(&moved.key()).await?;

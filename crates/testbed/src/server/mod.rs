@@ -1,6 +1,6 @@
 //! The HTTPS server. Every request is logged, meets any faults, and is then routed.
 
-mod call;
+pub mod call;
 mod control;
 mod dashboard;
 pub mod faults;

@@ -58,6 +58,9 @@ async fn guard_against_forgery(call: &Call) -> Response {
 }
 
 async fn rancher_api(call: &Call, is_steve: bool) -> Answer {
+    if let Some(answer) = crate::turtles::route(call).await {
+        return answer;
+    }
     match dashboard::route(call).await {
         Some(answer) => answer,
         None if is_steve => steve::route(call).await,

@@ -24,6 +24,11 @@ pub async fn install(local: &Client, version: Version) -> Result<()> {
         definition("fleet.cattle.io/v1alpha1", "Cluster", "Namespaced", true, anything()),
         definition("catalog.cattle.io/v1", "UIPlugin", "Namespaced", true, anything()),
     ];
+    establish(local, &definitions).await
+}
+
+/// Adds resource types, and waits until they are served.
+pub async fn establish(local: &Client, definitions: &[Value]) -> Result<()> {
     try_join_all(definitions.iter().map(async |definition| {
         local.post(DEFINITIONS, definition).await?;
         let (group, plural) = (definition.text("spec.group"), definition.text("spec.names.plural"));
@@ -34,7 +39,7 @@ pub async fn install(local: &Client, version: Version) -> Result<()> {
     Ok(())
 }
 
-fn definition(api_version: &str, kind: &str, scope: &str, has_status: bool, schema: Value) -> Value {
+pub fn definition(api_version: &str, kind: &str, scope: &str, has_status: bool, schema: Value) -> Value {
     let (group, version) = api_version.split_once('/').unwrap_or_default();
     let plural = format!("{}s", kind.to_lowercase());
     let subresources = if has_status { json!({"status": {}}) } else { json!({}) };
@@ -46,7 +51,7 @@ fn definition(api_version: &str, kind: &str, scope: &str, has_status: bool, sche
     }})
 }
 
-fn anything() -> Value {
+pub fn anything() -> Value {
     json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true})
 }
 

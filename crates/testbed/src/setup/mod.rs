@@ -1,6 +1,6 @@
 //! Installs in the `local` cluster what Rancher would: resource types, settings, users and the webhook.
 
-mod definitions;
+pub mod definitions;
 pub mod samples;
 mod settings;
 

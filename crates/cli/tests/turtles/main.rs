@@ -1,0 +1,6 @@
+//! `drover turtles` against the test bed, which plays Rancher's apps, Turtles and Cluster API.
+
+mod bed;
+mod clusters;
+mod install;
+mod offline;
