@@ -20,7 +20,7 @@ pub fn App() -> impl IntoView {
     let connection = Connection::provide(wizard.server);
     let page = memo(move || match (host.page.get(), connection.link.get()) {
         (Page::Start, Link::Offline) => Page::Add(Step::Route),
-        (page @ Page::Add(_), Link::Offline) => page,
+        (page @ (Page::Add(_) | Page::Turtles), Link::Offline) => page,
         (Page::Start | Page::Connect, Link::Up) => Page::Clusters(Vec::new()),
         (page, Link::Up) => page,
         _ => Page::Connect,
@@ -29,6 +29,7 @@ pub fn App() -> impl IntoView {
         Page::Add(step) => view! { <WizardPage wizard step /> }.into_any(),
         Page::Clusters(ids) => view! { <ClusterList ids /> }.into_any(),
         Page::Cluster(id) => view! { <ClusterPage id /> }.into_any(),
+        Page::Turtles => view! { <crate::turtles::TurtlesPage /> }.into_any(),
         Page::Start | Page::Connect => connected::connect_page(connection),
     };
     let navigation = move || {
@@ -37,9 +38,11 @@ pub fn App() -> impl IntoView {
         };
         let is_adding = matches!(page.get(), Page::Add(_));
         let add = item("Add a cluster", Page::Add(Step::Route), is_adding);
+        let turtles = item("Cluster API", Page::Turtles, page.get() == Page::Turtles);
+        let is_elsewhere = is_adding || page.get() == Page::Turtles;
         match connection.link.get() {
-            Link::Up => vec![item("Clusters", Page::Clusters(Vec::new()), !is_adding), add],
-            Link::Offline => vec![add, item("Connect", Page::Connect, !is_adding)],
+            Link::Up => vec![item("Clusters", Page::Clusters(Vec::new()), !is_elsewhere), add, turtles],
+            Link::Offline => vec![add, turtles, item("Connect", Page::Connect, !is_elsewhere)],
             Link::Opening | Link::Failed(_) => Vec::new(),
         }
         .into_any()

@@ -7,6 +7,7 @@ mod connected;
 mod form;
 mod host;
 mod page;
+mod turtles;
 mod ui;
 mod wizard;
 

@@ -9,6 +9,7 @@ pub enum Page {
     /// The cluster list, narrowed to these ids if there are any.
     Clusters(Vec<String>),
     Cluster(String),
+    Turtles,
 }
 
 /// The wizard's steps.
@@ -29,6 +30,7 @@ impl Page {
             (Some("add"), step) => {
                 Self::Add(Step::ALL.into_iter().find(|known| Some(known.key()) == step).unwrap_or(Step::Route))
             }
+            (Some("cluster-api"), _) => Self::Turtles,
             (Some("connect"), _) => Self::Connect,
             (Some("clusters"), Some(id)) if is_id(&id) => Self::Cluster(id.into()),
             (Some("clusters"), _) => Self::Clusters(ids.split(',').filter(is_id).map(Into::into).collect()),
@@ -40,6 +42,7 @@ impl Page {
         match self {
             Self::Start => "/".into(),
             Self::Add(step) => format!("/add/{}", step.key()),
+            Self::Turtles => "/cluster-api".into(),
             Self::Connect => "/connect".into(),
             Self::Clusters(ids) if ids.is_empty() => "/clusters".into(),
             Self::Clusters(ids) => format!("/clusters?ids={}", ids.join(",")),

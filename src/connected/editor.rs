@@ -3,8 +3,9 @@
 use drover_core::{
     ClusterSecrets, Draft, Problems,
     model::Agent,
-    plan::{Change, Observed},
+    plan::{Change, Object, Observed},
     tree::{Node, Path},
+    turtles::fleet,
 };
 use drover_rancher::Saved;
 use leptos::prelude::*;
@@ -41,6 +42,7 @@ pub fn Editor(session: Session, latest: RwSignal<Observed>, saved: RwSignal<Opti
     let context = connection.rancher().context().clone();
     let (version, settings) =
         (Signal::stored(context.server.version.clone()), Signal::stored(context.server.settings.clone()));
+    let fleet_notice = fleet::settings_notice(session.base.object(Object::Management)).unwrap_or_default();
     let present = Signal::stored(session.base.agents());
     let open = RwSignal::new(session.base.agents().first().copied().unwrap_or(Agent::Cluster));
     let (base, document, login) =
@@ -103,6 +105,7 @@ pub fn Editor(session: Session, latest: RwSignal<Observed>, saved: RwSignal<Opti
     view! {
         <div class="split">
             <div class="stack" inert=is_saving>
+                {live(move || when(open.get() == Agent::Fleet && !fleet_notice.is_empty(), || banner("warning", fleet_notice)))}
                 <AgentEditor agents />
                 <Fold title="Proxy and variables, for both agents" open=variables.is_set()>
                     <Proxy variables login=secrets.at(Path::of(&["proxy"])) />

@@ -17,14 +17,14 @@ use crate::{browser, ui::*};
 
 #[component]
 pub fn FinishStep(wizard: Wizard) -> impl IntoView {
-    // Only Turtles can make a Cluster API cluster's object in Rancher, so that route starts with kubectl.
-    let uses_api = untrack(|| wizard.is_connected() && wizard.route.get() != Route::Capi);
+    let uses_api = untrack(|| wizard.is_connected());
     let first = if uses_api { ("api", "Rancher's API") } else { ("kubectl", "kubectl") };
     let tool = RwSignal::new(first.0.to_owned());
     let exports = || Format::ALL.into_iter().filter(|format| format.is_export());
     let choices = [first].into_iter().chain(exports().map(|format| (format.key(), format.key()))).collect();
     let content = move || match exports().find(|format| format.key() == tool.get()) {
         Some(format) => view! { <Export wizard format /> }.into_any(),
+        None if uses_api && wizard.route.get() == Route::Capi => super::capi::import(wizard),
         None if uses_api => view! { <super::create::Create wizard /> }.into_any(),
         None => view! { <WithKubectl wizard /> }.into_any(),
     };

@@ -1,6 +1,7 @@
 //! The wizard: from the first question to the files, or to a cluster in Rancher.
 
 mod advice;
+mod capi;
 mod create;
 mod details;
 mod finish;

@@ -91,7 +91,7 @@ pub(super) fn plan(planner: &mut Planner, options: &Install) -> Result<(), Strin
             "Turtles brings a Cluster API controller, and one runs already",
             &others.map(key).collect::<Vec<_>>(),
         );
-        clear_the_way(planner, ", unless the chart has");
+        clear_the_way(planner, " (if the chart's hook did not)");
     }
     await_controllers(planner, release, has_own_operator, !is_deployed, caapf);
     if release.always_annotates() {

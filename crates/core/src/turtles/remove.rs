@@ -153,7 +153,7 @@ fn clean_up(planner: &mut Planner, release: Release) {
             let target = kind.named("", &format!("{provider}-{ending}"));
             // Rancher's own controller uses the same names.
             if served_from(found.get(&target)) != EMBEDDED_NAMESPACE {
-                planner.need("Delete the webhook configuration, unless the chart has", target, Action::Delete);
+                planner.need("Delete the webhook configuration (if the chart's hook did not)", target, Action::Delete);
             }
         }
         let name = format!("{provider}-controller-manager");
@@ -161,7 +161,7 @@ fn clean_up(planner: &mut Planner, release: Release) {
         let usual = if provider == "capi" { release.capi_namespace().into() } else { format!("{provider}-system") };
         let deployed = found.all(Kind::DEPLOYMENT).iter().find(is_it);
         let target = Kind::DEPLOYMENT.named(deployed.map_or(&usual, |own| place(own).0), &name);
-        planner.need(&format!("Delete `{name}`, unless the chart has"), target, Action::Delete);
+        planner.need(&format!("Delete `{name}` (if the chart's hook did not)"), target, Action::Delete);
         controllers.extend(deployed.map(key));
     }
     planner.risk("These controllers are deleted", &controllers);
