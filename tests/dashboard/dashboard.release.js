@@ -22,7 +22,8 @@ for (const host of [
       await page.request.get(`${rancher.url}/testbed/login/admin`);
       await use((path) => page.goto(`${rancher.url}/dashboard/${path}`));
     },
-    drover: ({ page }, use) => use(page.getByTestId('drover')),
+    // The dashboard gives the tab's title the same test id.
+    drover: ({ page }, use) => use(page.locator('div[data-testid=drover]')),
   });
   const row = (page, name) => page.getByRole('row').filter({ hasText: name }).first();
 

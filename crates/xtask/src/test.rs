@@ -27,7 +27,8 @@ fn lint(shell: &Shell) -> Result<()> {
     let in_page = ["-p", "drover-app", "-p", "drover-core", "-p", "drover-rancher"];
     cmd!(shell, "cargo clippy --locked {in_page...} --target wasm32-unknown-unknown -- -D warnings").run()?;
     cmd!(shell, "cargo-deny --locked --workspace check licenses sources").run()?;
-    cmd!(shell, "actionlint").run()?;
+    let workflows = shell.read_dir(".github/workflows")?;
+    cmd!(shell, "actionlint {workflows...}").run()?;
     Ok(cmd!(shell, "npm run --silent lint").run()?)
 }
 
