@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use drover_core::plan::undo;
+use drover_core::{plan::undo, redact};
 use drover_rancher::Rancher;
+use futures::{StreamExt, stream};
 use serde_json::Value;
 
 use crate::{
@@ -29,6 +30,9 @@ pub struct Args {
     /// Before the first change, write the record that `drover undo` takes
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
+    /// Save settings even if they leave an agent with no node, as when an autoscaler will add one
+    #[arg(long)]
+    allow_no_node: bool,
     #[command(flatten)]
     save: save::Args,
     #[command(flatten)]
@@ -52,6 +56,7 @@ pub struct UndoArgs {
 pub async fn run(args: &Args, output: Output) -> Result<()> {
     let rancher = args.connection.open().await?;
     let pending = Pending::of_file(&rancher, &args.input, args.save.depth()).await?;
+    refuse_stranding(&rancher, &pending, args.allow_no_node).await?;
     args.save.confirm(&rancher, &pending, output)?;
     if let Some(path) = args.record.as_deref().filter(|_| !pending.changes.is_empty()) {
         keep_record(&rancher, &pending, path)?;
@@ -70,6 +75,33 @@ pub async fn undo(args: &UndoArgs, output: Output) -> Result<()> {
     args.save.confirm(&rancher, &pending, output)?;
     args.save.run(&rancher, &pending, output).await?;
     ensure!(left == 0, "{} could not be taken back", report::count(left, "setting"));
+    Ok(())
+}
+
+/// Rancher would call such settings applied, and the cluster would lose its agent at the next drain.
+async fn refuse_stranding(rancher: &Rancher, pending: &Pending, is_allowed: bool) -> Result<()> {
+    const READ_AT_ONCE: usize = 32;
+    let looks = stream::iter(&pending.changes).map(async |change| (change, rancher.stranded(change).await));
+    let (mut looks, mut stranded, mut unseen) = (looks.buffered(READ_AT_ONCE), 0, 0);
+    while let Some((change, findings)) = looks.next().await {
+        unseen += usize::from(findings.is_none());
+        let findings = findings.unwrap_or_default();
+        stranded += usize::from(!findings.is_empty());
+        for finding in findings {
+            report::say(format_args!("{}: {}", redact::message(change.name()), finding.to_text().trim_end()));
+        }
+    }
+    if unseen > 0 {
+        report::say(format_args!(
+            "note: no node can be seen on {}, so placement is unchecked",
+            report::count(unseen, "cluster")
+        ));
+    }
+    ensure!(
+        stranded == 0 || is_allowed,
+        "nothing was changed: an agent would have no node on {}; if an autoscaler will add one, add --allow-no-node",
+        report::count(stranded, "cluster")
+    );
     Ok(())
 }
 

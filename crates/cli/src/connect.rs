@@ -2,24 +2,27 @@
 
 use std::{path::PathBuf, time::Duration};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, bail};
+use drover_core::check::{Level, Question};
 use drover_core::plan::{
-    self, Observed,
+    Observed,
     bootstrap::{self, Verdict},
     manifest::Install,
     timeline::{Stage, StageState},
 };
-use drover_rancher::{Depth, Rancher};
+use drover_rancher::Rancher;
 use serde_json::{Value, json};
 
 use crate::{
-    confirm, connection,
+    check, confirm, connection,
     downstream::{self, Downstream},
+    evidence,
     report::{self, Output},
 };
 
 /// Put Rancher's agent on a cluster, once, and wait until it is Active
 ///
+/// It runs the checks of `drover check` first, and stops at an error.
 /// It refuses a cluster that hosts a Rancher, or that runs an agent for another cluster or another Rancher.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -41,6 +44,8 @@ pub struct Args {
     #[arg(long, value_name = "SECONDS", default_value_t = 600)]
     timeout: u64,
     #[command(flatten)]
+    ignore: evidence::Ignore,
+    #[command(flatten)]
     confirm: confirm::Args,
     #[command(flatten)]
     connection: connection::Args,
@@ -48,8 +53,7 @@ pub struct Args {
 
 pub async fn run(args: &Args, output: Output) -> Result<()> {
     let rancher = args.connection.open().await?;
-    let clusters = rancher.clusters(Depth::Settings).await?;
-    let cluster = rancher.cluster(plan::find(&clusters, &args.name).map_err(anyhow::Error::msg)?.id()).await?;
+    let cluster = check::find(&rancher, &args.name).await?;
     let Some(context) = &args.context else {
         let file = fetch(&rancher, &cluster).await?.file;
         return match output {
@@ -68,7 +72,8 @@ pub async fn run(args: &Args, output: Output) -> Result<()> {
 /// Creates what the cluster lacks of the manifest, and names it.
 async fn install(args: &Args, rancher: &Rancher, cluster: &Observed, context: &str) -> Result<Vec<String>> {
     let target = Downstream::open(args.kubeconfig.as_deref(), context).await?;
-    let deployments = target.deployments().await?;
+    let mut deployments = target.deployments().await?;
+    deployments.retain(|deployment| !(args.ignore.has("hosts-rancher") && bootstrap::is_rancher(deployment)));
     let (credentials, tokens) = match bootstrap::credentials_name(&deployments) {
         Some(name) => (target.secret(name).await?, rancher.registration_tokens(cluster.id()).await?),
         None => (Value::Null, Vec::new()),
@@ -81,6 +86,12 @@ async fn install(args: &Args, rancher: &Rancher, cluster: &Observed, context: &s
     if missing.is_empty() {
         report::say("the agent is already there; nothing changed");
         return Ok(titles);
+    }
+    let found = check::examine(rancher, Question::Before, cluster, None, Some(target.snapshot().await?)).await?;
+    let findings = args.ignore.apply(found).findings;
+    findings.iter().for_each(|finding| report::say(finding.to_text().trim_end()));
+    if let Some(error) = findings.iter().find(|finding| finding.severity == Level::Error) {
+        bail!("nothing was changed: mend the errors above, or pass one over as with `--ignore {}`", error.rule);
     }
     report::say(format_args!("to create in context `{context}` ({}):\n  {}", target.server, titles.join("\n  ")));
     args.confirm.ask(&format!("This gives {} full control of that cluster. Go on?", rancher.server().url))?;

@@ -41,6 +41,11 @@ impl Args {
         open(self.transport()?).await
     }
 
+    /// Whether the user has named a Rancher, or logged in to one.
+    pub fn is_given(&self) -> bool {
+        !self.transport().is_err_and(|error| error.is::<WrongCall>())
+    }
+
     /// A token is only ever sent to the address that came with it.
     pub fn transport(&self) -> Result<Native> {
         let ca = self.ca_file.as_deref().map(Source::read).transpose()?.map(|source| source.text);

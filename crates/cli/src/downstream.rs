@@ -3,7 +3,9 @@
 use std::{path::Path, time::Duration};
 
 use anyhow::{Context, Result, anyhow};
-use drover_core::{plan::json::Json, redact, render::AGENT_NAMESPACE};
+use drover_core::{check::Snapshot, plan::json::Json, redact, render::AGENT_NAMESPACE};
+use drover_rancher::snapshot::{self, Reach};
+use futures::future::LocalBoxFuture;
 use kube::{
     Api, Client, Config,
     api::{ApiResource, DynamicObject, GroupVersionKind, ListParams, PostParams},
@@ -34,6 +36,23 @@ impl Downstream {
         (config.connect_timeout, config.read_timeout) = (Some(TIMEOUT), Some(TIMEOUT));
         let server = redact::redact(&config.cluster_url.to_string());
         Ok(Self { client: Client::try_from(config).map_err(explain)?, server })
+    }
+
+    /// All that the checks read.
+    pub async fn snapshot(&self) -> Result<Snapshot> {
+        let get = |path: String| -> LocalBoxFuture<'_, _> {
+            Box::pin(async move {
+                let request = hyper::Request::get(path).body(Vec::new()).map_err(|error| error.to_string())?;
+                match self.client.request_text(request).await {
+                    Err(kube::Error::Api(status)) if matches!(status.code, 403 | 404) => Ok(None),
+                    other => other.map(Some).map_err(|error| explain(error).to_string()),
+                }
+            })
+        };
+        let mut snapshot = Snapshot::default();
+        let read = snapshot::read(&mut snapshot, &get, Reach::Full).await;
+        read.map_err(|why| anyhow!("cannot look at {}: {why}", self.server))?;
+        Ok(snapshot)
     }
 
     /// The Deployments in the agent's namespace.

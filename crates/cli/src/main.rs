@@ -2,10 +2,14 @@
 
 mod advise;
 mod apply;
+mod check;
 mod confirm;
 mod connect;
 mod connection;
+mod detach;
+mod doctor;
 mod downstream;
+mod evidence;
 mod files;
 mod init;
 mod input;
@@ -46,7 +50,10 @@ enum Command {
     Plan(plan::Args),
     Apply(apply::Args),
     Undo(apply::UndoArgs),
+    Check(check::Args),
     Connect(connect::Args),
+    Doctor(doctor::Args),
+    Detach(detach::Args),
     Turtles(turtles::Args),
     Serve(serve::Args),
     /// Print the JSON Schema of the cluster file, for editors
@@ -72,6 +79,9 @@ fn main() -> ExitCode {
         Command::Apply(args) => block_on(apply::run(&args, output)),
         Command::Undo(args) => block_on(apply::undo(&args, output)),
         Command::Connect(args) => block_on(connect::run(&args, output)),
+        Command::Check(args) => block_on(check::run(&args, output)),
+        Command::Doctor(args) => block_on(doctor::run(&args, output)),
+        Command::Detach(args) => block_on(detach::run(&args, output)),
         Command::Turtles(args) => block_on(turtles::run(&args, output)),
         Command::Serve(args) => block_on(serve::run(&args, output)),
         Command::Schema => report::json(&drover_core::model::schema()),

@@ -20,6 +20,7 @@
 
 pub mod advice;
 pub mod certificate;
+pub mod check;
 pub mod effective;
 pub mod export;
 pub mod identity;

@@ -23,6 +23,7 @@
 //! }
 //! ```
 
+pub mod snapshot;
 pub mod transport;
 
 mod apply;
@@ -30,6 +31,7 @@ mod client;
 mod clouds;
 mod connect;
 mod create;
+mod detach;
 mod error;
 mod follow;
 mod install;
@@ -41,6 +43,7 @@ mod watch;
 pub use apply::Saved;
 pub use clouds::{CloudCluster, CloudCredential};
 pub use connect::Rancher;
+pub use detach::Departure;
 pub use error::Error;
 pub use read::Depth;
 pub use releases::Release;

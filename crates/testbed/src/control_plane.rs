@@ -128,14 +128,14 @@ impl ControlPlane {
     }
 }
 
-struct Server {
+pub(crate) struct Server {
     program: &'static str,
     child: Child,
     log: PathBuf,
 }
 
 impl Server {
-    fn spawn(program: &'static str, arguments: &str, directory: &Path) -> Result<Self> {
+    pub(crate) fn spawn(program: &'static str, arguments: &str, directory: &Path) -> Result<Self> {
         let log = directory.join(format!("{program}.log"));
         let child = Command::new("sh")
             .args(["-c", TETHER, "sh", program])
@@ -149,7 +149,7 @@ impl Server {
         Ok(Self { program, child, log })
     }
 
-    fn check_running(&mut self) -> Result<()> {
+    pub(crate) fn check_running(&mut self) -> Result<()> {
         match self.child.try_wait()? {
             Some(status) => bail!("{} from PATH stopped ({status}):\n{}", self.program, self.log()),
             None => Ok(()),

@@ -83,6 +83,11 @@ pub fn agents(server: &Server, now: &Observed, earlier: Option<&Observed>, workl
     now.agents().into_iter().map(state).collect()
 }
 
+/// Whether the cluster agent has saved settings that Rancher will not deploy unless it is forced to.
+pub(crate) fn is_overlooked(cluster: &Observed) -> bool {
+    is_skipped(cluster, cluster.fields())
+}
+
 /// Which of the three overrides the cluster agent has; `None` if it has no settings at all.
 pub(super) fn overrides(fields: &Fields) -> Option<[bool; 3]> {
     let has = |part| fields.get(&Field::of(Agent::Cluster, part)).is_some_and(|value| !value.is_null());

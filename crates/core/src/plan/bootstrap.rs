@@ -66,8 +66,8 @@ fn agent(deployments: &[Value]) -> Option<&Value> {
     deployments.iter().find(|deployment| deployment.text("metadata.name") == AGENT_NAME)
 }
 
-/// Rancher's Deployment is named after its Helm release, so its image counts too.
-fn is_rancher(deployment: &Value) -> bool {
+/// Whether this is a Rancher server's Deployment. It is named after its Helm release, so its image counts too.
+pub fn is_rancher(deployment: &Value) -> bool {
     let is_server = |container: &Value| {
         let last = container.text("image").rsplit('/').next().unwrap_or_default();
         last.split([':', '@']).next() == Some("rancher")

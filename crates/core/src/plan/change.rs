@@ -9,7 +9,10 @@ use super::{
     field::{self, ENV_VARS, Field},
     json, logins,
 };
-use crate::{model::Agent, yaml};
+use crate::{
+    model::{Agent, Cluster},
+    yaml,
+};
 
 /// What is to happen to one cluster. Nothing that it shows holds a password.
 #[derive(Clone, PartialEq)]
@@ -60,6 +63,13 @@ impl Change {
     /// What is to be created, unless the cluster exists.
     pub fn creation(&self) -> Option<&Creation> {
         if let Subject::New(creation) = &self.subject { Some(creation) } else { None }
+    }
+
+    /// The settings that an existing cluster has after this change, without passwords.
+    pub fn outcome(&self) -> Option<Cluster> {
+        let mut cluster = yaml::value(&self.base()?.cluster());
+        self.edits.iter().for_each(|edit| json::put(&mut cluster, &edit.field.steps(), logins::without(&edit.after)));
+        Some(field::read_cluster(&cluster))
     }
 
     /// Whether there is nothing to do.

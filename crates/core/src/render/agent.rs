@@ -114,7 +114,7 @@ fn pod(server: &Server, cluster: &Cluster, proxy: Option<&Login>, credentials: &
     ])
 }
 
-fn image(server: &Server, cluster: &Cluster) -> String {
+pub(crate) fn image(server: &Server, cluster: &Cluster) -> String {
     let image = match server.settings.agent_image.as_str() {
         "" => format!("rancher/rancher-agent:{}", server.version),
         image => image.to_owned(),

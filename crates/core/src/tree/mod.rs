@@ -10,6 +10,7 @@ mod read;
 
 use compact_str::{CompactString, ToCompactString};
 pub(crate) use locate::locate;
+pub(crate) use parse::events;
 pub use parse::{MAX_BYTES, parse, parse_documents};
 pub use path::{Path, Step};
 pub use read::read;

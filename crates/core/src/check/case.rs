@@ -1,0 +1,157 @@
+//! Everything that the rules know of one cluster, whether a cluster file, Rancher or a dump told it.
+
+use secrecy::SecretString;
+use serde_json::Value;
+
+use super::{
+    Component, Question, Snapshot,
+    placement::{Trial, trials},
+};
+use crate::{
+    Server, ServerUrl, Version, certificate,
+    model::{Cluster, Settings, TlsMode},
+    plan::{ClusterKind, Object, Observed},
+    tree::Node,
+};
+
+/// What is known besides the snapshot. Whatever is absent is looked for in the snapshot.
+#[derive(Clone, Copy, Default)]
+pub struct Known<'a> {
+    /// The cluster's name or id, to pick it from Rancher's objects in a dump.
+    pub name: &'a str,
+    /// The Rancher server.
+    pub server: Option<&'a Server>,
+    /// Rancher's version, for a form whose server is not complete yet.
+    pub version: Option<&'a Version>,
+    /// Rancher's settings, for such a form.
+    pub settings: Option<&'a Settings>,
+    /// The settings to judge, in place of those that Rancher has.
+    pub cluster: Option<&'a Cluster>,
+    /// The cluster as Rancher has it.
+    pub observed: Option<&'a Observed>,
+    /// Registration tokens of the cluster: all of them if `observed` is given.
+    pub tokens: &'a [SecretString],
+}
+
+pub(super) struct Case<'a> {
+    pub question: Question,
+    pub snapshot: &'a Snapshot,
+    pub known: Known<'a>,
+    /// What was not told has Rancher's defaults, so ask [`Case::knows`] before comparing with it.
+    pub server: Server,
+    pub knows_version: bool,
+    pub observed: Option<Observed>,
+    pub cluster: Option<Cluster>,
+    /// Where each component can run; none if the nodes do not decide that.
+    pub trials: Vec<Trial<'a>>,
+}
+
+impl<'a> Case<'a> {
+    pub fn new(question: Question, snapshot: &'a Snapshot, known: Known<'a>) -> Self {
+        let told = snapshot.setting("server-version").or_else(|| variable(snapshot, "CATTLE_SERVER_VERSION"));
+        let version = known.server.map(|server| &server.version).or(known.version).cloned();
+        let version = version.or_else(|| told?.parse().ok());
+        let knows_version = version.is_some();
+        let mut server = known.server.cloned().unwrap_or_else(|| dumped_server(snapshot, version));
+        server.settings = known.settings.cloned().unwrap_or(server.settings);
+        let name = known.cluster.map_or(known.name, |cluster| cluster.id.as_deref().unwrap_or(&cluster.name));
+        let observed = known.observed.cloned().or_else(|| snapshot.observed(name, &server.version));
+        let cluster = known.cluster.cloned().or_else(|| observed.as_ref().map(Observed::cluster));
+        let mut case = Self { question, snapshot, known, server, knows_version, observed, cluster, trials: Vec::new() };
+        case.trials = trials(&case);
+        case
+    }
+
+    /// Whether one of Rancher's settings was told.
+    pub fn knows(&self, setting: &str) -> bool {
+        self.known.server.is_some() || self.snapshot.setting(setting).is_some()
+    }
+
+    /// Rancher's `server-url`, which a dump may hold in a form that no agent can use.
+    pub fn url(&self) -> Option<&str> {
+        self.known.server.map(|server| server.url.as_str()).or_else(|| self.snapshot.setting("server-url"))
+    }
+
+    pub fn is_strict(&self) -> bool {
+        self.server.settings.agent_tls_mode.unwrap_or_default() == TlsMode::Strict
+    }
+
+    /// The cluster's name; empty if it is not known.
+    pub fn name(&self) -> &str {
+        self.cluster.as_ref().map_or(self.known.name, |cluster| &cluster.name)
+    }
+
+    /// The cluster's id; empty if it is not known.
+    pub fn id(&self) -> &str {
+        self.observed.as_ref().map(Observed::id).or_else(|| self.cluster.as_ref()?.id.as_deref()).unwrap_or_default()
+    }
+
+    /// The management cluster, or `Null`.
+    pub fn management(&self) -> &Value {
+        self.observed.as_ref().map_or(&Value::Null, |observed| observed.object(Object::Management))
+    }
+
+    pub fn kind(&self) -> Option<ClusterKind> {
+        self.observed.as_ref().map(Observed::kind)
+    }
+
+    pub fn is_connected(&self) -> bool {
+        self.observed.as_ref().is_some_and(Observed::is_connected)
+    }
+
+    /// The cluster agent's container, or `Null`.
+    pub fn agent(&self) -> &'a Node {
+        self.snapshot.template(Component::Cluster).container()
+    }
+
+    /// One of the cluster agent's variables.
+    pub fn variable(&self, name: &str) -> Option<&'a str> {
+        variable(self.snapshot, name)
+    }
+
+    /// Whether the agent is the one that Rancher deploys after the first connection.
+    pub fn is_rewritten(&self) -> bool {
+        self.variable("CATTLE_FEATURES").is_some()
+    }
+
+    /// Whether a component has pods, and all of them run.
+    pub fn is_running(&self, component: Component) -> bool {
+        let is_up = |pod: &Node| {
+            let is_ready = |container: &Node| container.string("ready") != "false" && !container.has("state.waiting");
+            pod.string("status.phase") == "Running" && pod.list("status.containerStatuses").iter().all(is_ready)
+        };
+        self.snapshot.pods(component).next().is_some() && self.snapshot.pods(component).all(is_up)
+    }
+}
+
+/// The variable in the agent's spec or, if that was not seen, in the line that its log opens with.
+fn variable<'a>(snapshot: &'a Snapshot, name: &str) -> Option<&'a str> {
+    let container = snapshot.template(Component::Cluster).container();
+    if container.exists() {
+        return Some(container.list("env").iter().rfind(|variable| variable.string("name") == name)?.string("value"));
+    }
+    let line = snapshot.logs.iter().flatten().rfind(|line| line.contains("INFO: Environment:"))?;
+    line.split(' ').find_map(|word| word.strip_prefix(name)?.strip_prefix('='))
+}
+
+fn dumped_server(snapshot: &Snapshot, version: Option<Version>) -> Server {
+    let text = |name| snapshot.setting(name).unwrap_or_default().to_owned();
+    let settings = Settings {
+        agent_tls_mode: (text("agent-tls-mode") == "system-store").then_some(TlsMode::SystemStore),
+        cacerts: text("cacerts"),
+        system_default_registry: text("system-default-registry"),
+        agent_image: text("agent-image"),
+        install_uuid: text("install-uuid"),
+        cluster_agent_default_affinity: text("cluster-agent-default-affinity"),
+        fleet_agent_default_affinity: text("fleet-agent-default-affinity"),
+        ..Settings::default()
+    };
+    let unknown = |_| "rancher.invalid".parse::<ServerUrl>().expect("this is a valid address");
+    Server {
+        url: text("server-url").parse().unwrap_or_else(unknown),
+        version: version.unwrap_or_else(Version::newest),
+        ca_checksum: if settings.cacerts.is_empty() { String::new() } else { certificate::checksum(&settings.cacerts) },
+        settings,
+        namespace_options: None,
+    }
+}

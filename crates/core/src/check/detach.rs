@@ -1,0 +1,111 @@
+//! Leaving Rancher: whether deleting a cluster there disconnects or destroys it, and the clean-up afterwards.
+
+use serde::Serialize;
+
+use crate::{
+    identity,
+    plan::{ClusterKind, Object, Observed, json::Json},
+};
+
+/// The drivers of clusters that Rancher only connects to.
+const IMPORT_DRIVERS: [&str; 6] = ["", "imported", "k3s", "k3os", "rke2", "rancherd"];
+
+/// What deleting a cluster in Rancher does to it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Effect {
+    /// The cluster and its workloads stay.
+    Disconnects,
+    /// The cluster, or its machines, go too.
+    Destroys,
+    /// What can be seen does not tell.
+    Unknown,
+}
+
+/// One step of the clean-up.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Step {
+    /// What it does, and why it comes here.
+    pub what: &'static str,
+    /// The command. `CONTEXT` stands for the cluster's own kubeconfig context.
+    pub command: &'static str,
+}
+
+/// The clean-up, in order. Each step is harmless where Rancher's own job has done it.
+pub const CLEAN_UP: [Step; 5] = [
+    Step {
+        what: "Check that the cluster does not host a Rancher. If this finds a Service, stop here.",
+        command: "kubectl --context CONTEXT -n cattle-system get service rancher --ignore-not-found",
+    },
+    Step {
+        what: "Stop the agent and the webhook, which would put back what the next step removes.",
+        command: "kubectl --context CONTEXT -n cattle-system delete deployment cattle-cluster-agent rancher-webhook --ignore-not-found",
+    },
+    Step {
+        what: "Remove the webhook's configurations. With its Service gone, they block changes to namespaces and Secrets.",
+        command: "kubectl --context CONTEXT delete validatingwebhookconfiguration,mutatingwebhookconfiguration rancher.cattle.io --ignore-not-found",
+    },
+    Step {
+        what: "Take away Rancher's rights.",
+        command: "kubectl --context CONTEXT delete clusterrolebinding cattle-admin-binding proxy-role-binding-kubernetes-master rancher-webhook --ignore-not-found",
+    },
+    Step {
+        what: "Delete Rancher's namespaces, with all that they hold. If one stays, `drover check` names what holds it.",
+        command: "kubectl --context CONTEXT delete namespace cattle-fleet-system cattle-impersonation-system cattle-system --ignore-not-found --wait=false",
+    },
+];
+
+/// The namespace and name of the cluster's provisioning object, if they are known. Rancher deletes any Cluster API
+/// cluster that has the same.
+pub fn twin_of(cluster: &Observed) -> Option<(&str, &str)> {
+    let twin = cluster.object(Object::Provisioning);
+    match cluster.object(Object::Management).text("spec.fleetWorkspaceName") {
+        _ if !twin.is_null() => Some((twin.text("metadata.namespace"), twin.text("metadata.name"))),
+        _ if !identity::is_management_id(cluster.id()) => None,
+        "" => Some(("default", cluster.id())),
+        workspace => Some((workspace, cluster.id())),
+    }
+}
+
+/// What deletion does, and why. `has_namesake` says whether there is a Cluster API cluster at [`twin_of`], if the
+/// user may know.
+pub fn effect(cluster: &Observed, has_namesake: Option<bool>) -> (Effect, &'static str) {
+    let driver = cluster.object(Object::Management).text("status.driver");
+    match (cluster.kind(), has_namesake) {
+        (ClusterKind::Local, _) => (Effect::Destroys, "Rancher itself runs on this cluster."),
+        (ClusterKind::Hosted, _) => (Effect::Destroys, "Rancher created it in the cloud, and would delete it there."),
+        (ClusterKind::Legacy, _) => (Effect::Destroys, "Rancher created it, and would take it down."),
+        (ClusterKind::NodeDriver, _) => (Effect::Destroys, "Rancher created its machines, and would delete them."),
+        (ClusterKind::Custom, _) => {
+            (Effect::Destroys, "Rancher administers its nodes, and would drop all that it needs to run them.")
+        }
+        (_, Some(true)) => (
+            Effect::Destroys,
+            "A Cluster API cluster has the same namespace and name as its provisioning object, and Rancher would \
+             delete that cluster with its machines.",
+        ),
+        // Nobody gives a Cluster API cluster the name of an id, but the other provisioning objects have chosen names.
+        (_, None) if !identity::is_management_id(cluster.id()) => (
+            Effect::Unknown,
+            "Rancher would also delete any Cluster API cluster of the same namespace and name, and you may not see \
+             whether there is one. Ask an administrator to detach it.",
+        ),
+        (ClusterKind::Registered, _) => (Effect::Disconnects, "It was registered, so it stays in the cloud."),
+        _ if !IMPORT_DRIVERS.contains(&driver) => (Effect::Unknown, "Drover does not know this cluster's driver."),
+        (ClusterKind::Capi, _) => {
+            (Effect::Disconnects, "The Cluster API cluster stays, and Turtles marks it so as not to import it again.")
+        }
+        (ClusterKind::Imported, _) => (Effect::Disconnects, "It was imported, so it keeps running."),
+    }
+}
+
+/// What Rancher itself removes from the cluster.
+pub fn own_clean_up(cluster: &Observed) -> &'static str {
+    if cluster.is_connected() {
+        "About a minute later, a job of Rancher's deletes `cattle-system`, `cattle-fleet-system`, \
+         `cattle-impersonation-system`, `cattle-prometheus`, `cattle-logging` and `cattle-turtles-system` with all \
+         that they hold. Kubeconfigs that go through Rancher stop working, so have one that does not."
+    } else {
+        "The cluster is not connected, so Rancher leaves everything on it behind."
+    }
+}

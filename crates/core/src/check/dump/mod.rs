@@ -1,0 +1,121 @@
+//! Reads what people paste: `kubectl` output as JSON or YAML, with prompts and logs around it.
+//!
+//! A list's items are taken in one by one, so only the text and what the rules need are ever held.
+
+mod json;
+mod yaml;
+
+use super::Snapshot;
+use crate::tree::Node;
+
+/// The largest text that is read.
+pub const MAX_BYTES: usize = 512 << 20;
+const MAX_DEPTH: usize = 64;
+const TOO_DEEP: &str = "nested deeper than the limit of 64 levels";
+/// Of a long log, the first lines tell how the agent started, and the last how it fares.
+const FIRST_LINES: usize = 200;
+const LAST_LINES: usize = 2000;
+const LONGEST_LINE: usize = 4000;
+
+/// What is wrong with a document, and on which of its lines.
+type Fault = (usize, String);
+
+impl Snapshot {
+    /// Adds the objects and the log lines in `text`. For a page of an API's list, it gives the token of the next.
+    ///
+    /// # Errors
+    /// The text is too large, or an object in it is damaged. The snapshot is then incomplete.
+    pub fn read(&mut self, text: &str) -> Result<String, String> {
+        if text.len() > MAX_BYTES {
+            return Err("it is larger than the limit of 512 MiB".into());
+        }
+        let (mut rest, mut log, mut next_page) = (text, Vec::new(), String::new());
+        while let Some(line) = rest.split_inclusive('\n').next() {
+            if let Some(unmarked) = rest.strip_prefix('\u{feff}') {
+                rest = unmarked;
+                continue;
+            }
+            let document = if json::opens(line) {
+                Some(json::read(rest, self))
+            } else {
+                yaml::extent(rest).map(|length| yaml::read(&rest[..length], self).map(|tree| (tree, length)))
+            };
+            let length = match document {
+                Some(Ok((tree, length))) if holds_objects(&tree) || length > line.len() => {
+                    next_page = tree.string("metadata.continue").into();
+                    self.add_document(tree, "");
+                    length
+                }
+                Some(Err((number, why)))
+                    if line.trim().len() < 2 || !json::opens(line) || line.contains("\"kind\"") =>
+                {
+                    let number = text[..text.len() - rest.len()].matches('\n').count() + number;
+                    return Err(format!(
+                        "line {number}: {why}; if the output was cut off or wrapped, save it to a file"
+                    ));
+                }
+                _ => {
+                    keep_line(line, &mut log);
+                    line.len()
+                }
+            };
+            rest = &rest[length..];
+        }
+        if !log.is_empty() {
+            self.logs.push(log);
+        }
+        Ok(next_page)
+    }
+
+    /// Takes an item of a document's own list at once, and leaves any other to the list that is being built.
+    fn sift(&mut self, key: &str, depth: usize, item: Node, list: &mut Vec<Node>) {
+        if depth == 1 && key == "items" && item.has("kind") { self.add_document(item, "") } else { list.push(item) }
+    }
+
+    fn add_document(&mut self, document: Node, implied: &str) {
+        let kind = Some(document.string("kind")).filter(|kind| !kind.is_empty()).unwrap_or(implied).to_owned();
+        let items = match document {
+            Node::List(items) => items,
+            Node::Map(entries) if kind.is_empty() || kind.ends_with("List") => {
+                // Steve calls a list's items its data.
+                let lists = entries.into_iter().filter(|(key, _)| key == "items" || key == "data");
+                lists.flat_map(|(_, list)| if let Node::List(items) = list { items } else { Vec::new() }).collect()
+            }
+            object => return self.add(&kind, object),
+        };
+        items.into_iter().for_each(|item| self.add_document(item, kind.trim_end_matches("List")));
+    }
+}
+
+/// Tells objects from a log's line that happens to be JSON.
+fn holds_objects(tree: &Node) -> bool {
+    ["kind", "items", "data"].iter().any(|key| tree.has(key)) || !tree.items().is_empty()
+}
+
+/// Whether no rule reads the field `key` of the map under `parent`. These make up most of a dump.
+fn is_bulk(parent: &str, key: &str) -> bool {
+    match parent {
+        "metadata" => matches!(key, "managedFields" | "creationTimestamp" | "resourceVersion" | "uid"),
+        "annotations" => key == "kubectl.kubernetes.io/last-applied-configuration",
+        "status" => {
+            matches!(key, "images" | "addresses" | "capacity" | "runtimeHandlers" | "volumesAttached" | "appliedSpec")
+        }
+        "conditions" => key.starts_with("last"),
+        "containers" | "initContainers" => !matches!(key, "name" | "image" | "env" | "resources" | "restartPolicy"),
+        "containerStatuses" | "initContainerStatuses" => {
+            matches!(key, "volumeMounts" | "resources" | "user" | "imageID")
+        }
+        "volumes" => key != "secret",
+        _ => false,
+    }
+}
+
+fn keep_line(line: &str, log: &mut Vec<String>) {
+    let line = line.trim();
+    if log.len() == FIRST_LINES + 2 * LAST_LINES {
+        log.drain(FIRST_LINES..FIRST_LINES + LAST_LINES);
+    }
+    if !matches!(line, "" | "---") {
+        log.push(line[..line.floor_char_boundary(LONGEST_LINE)].into());
+    }
+}

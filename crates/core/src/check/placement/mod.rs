@@ -1,0 +1,183 @@
+//! Where each of Rancher's pods can run, and why not elsewhere.
+
+mod filter;
+mod mend;
+mod wish;
+
+use std::collections::HashMap;
+
+pub(super) use filter::Obstacle;
+pub(super) use mend::{keep_off_windows, smallest};
+use serde::Serialize;
+use wish::Wish;
+
+use super::{Case, snapshot::Machine};
+use crate::{effective::OS_LABEL, model::Agent, plan::ClusterKind, render::AGENT_NAMESPACE};
+
+/// One of the things that Rancher runs in a cluster.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Component {
+    /// The cluster agent.
+    Cluster,
+    /// The Fleet agent.
+    Fleet,
+    /// The webhook.
+    Webhook,
+    /// The short-lived pods that install the webhook and other charts.
+    Helm,
+}
+
+/// Where one component can run.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Placed {
+    /// The name of its workload, such as `fleet-agent`.
+    pub pod: &'static str,
+    /// The nodes that can take it.
+    pub fits: Vec<String>,
+    /// The other nodes.
+    pub blocked: Vec<Blocked>,
+}
+
+/// Nodes that cannot take a pod for the same reasons.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Blocked {
+    /// The reasons, as a phrase.
+    pub reason: String,
+    /// The nodes.
+    pub nodes: Vec<String>,
+}
+
+/// One component, tried on every node.
+pub(super) struct Trial<'a> {
+    pub wish: Wish,
+    pub fits: Vec<&'a Machine>,
+    pub groups: Vec<Group<'a>>,
+}
+
+/// Nodes with the same obstacles.
+pub(super) struct Group<'a> {
+    pub reason: String,
+    pub obstacles: Vec<Obstacle<'a>>,
+    pub machines: Vec<&'a Machine>,
+}
+
+impl Component {
+    /// Every component.
+    pub const ALL: [Self; 4] = [Self::Cluster, Self::Fleet, Self::Webhook, Self::Helm];
+    /// The namespaces that they run in. The last is only on Rancher's own cluster.
+    pub const NAMESPACES: [&str; 3] = [AGENT_NAMESPACE, "cattle-fleet-system", "cattle-fleet-local-system"];
+
+    /// The name of its workload, with which the names of its pods start.
+    pub fn name(self) -> &'static str {
+        ["cattle-cluster-agent", "fleet-agent", "rancher-webhook", "helm-operation"][self as usize]
+    }
+
+    /// Its name for people.
+    pub fn title(self) -> &'static str {
+        self.agent().map_or("Helm operations", Agent::title)
+    }
+
+    /// The agent whose settings shape it.
+    pub fn agent(self) -> Option<Agent> {
+        Agent::ALL.get(self as usize).copied()
+    }
+
+    /// The component that a pod or a workload of this name belongs to.
+    pub fn of(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|component| name.starts_with(component.name()))
+    }
+}
+
+impl Placed {
+    /// Its name for people, and on how many nodes it can run.
+    pub fn summary(&self) -> String {
+        let all = self.fits.len() + self.blocked.iter().map(|group| group.nodes.len()).sum::<usize>();
+        let title = Component::of(self.pod).map_or(self.pod, Component::title);
+        format!("{title}: {} of {}", self.fits.len(), count(all))
+    }
+
+    /// A line for the nodes that can take it, and one for each of the first few reasons against the others.
+    pub fn details(&self) -> Vec<String> {
+        const SHOWN: usize = 6;
+        let names = |nodes: &[String]| match nodes {
+            [a, b, c, _, _, ..] => format!("{a}, {b}, {c} and {} more", nodes.len() - 3),
+            _ => nodes.join(", "),
+        };
+        let fits = (!self.fits.is_empty()).then(|| format!("can run on {}", names(&self.fits)));
+        let blocked =
+            self.blocked.iter().take(SHOWN).map(|own| format!("not on {}: {}", names(&own.nodes), own.reason));
+        let others: usize = self.blocked.iter().skip(SHOWN).map(|group| group.nodes.len()).sum();
+        let others = (others > 0).then(|| format!("not on {} for other reasons", count(others)));
+        fits.into_iter().chain(blocked).chain(others).collect()
+    }
+}
+
+impl Trial<'_> {
+    pub fn placed(&self) -> Placed {
+        let names = |machines: &[&Machine]| machines.iter().map(|machine| printable(&machine.name)).collect();
+        let blocked = |group: &Group<'_>| Blocked { reason: printable(&group.reason), nodes: names(&group.machines) };
+        let pod = self.wish.component.name();
+        Placed { pod, fits: names(&self.fits), blocked: self.groups.iter().map(blocked).collect() }
+    }
+}
+
+impl Machine {
+    pub(super) fn is_windows(&self) -> bool {
+        self.labels.entry(OS_LABEL) == Some("windows")
+    }
+
+    pub(super) fn is_fargate(&self) -> bool {
+        self.labels.entry("eks.amazonaws.com/compute-type") == Some("fargate")
+    }
+
+    /// Only its name tells an Autopilot node from any other of GKE's.
+    pub(super) fn is_autopilot(&self) -> bool {
+        self.name.starts_with("gk3-")
+    }
+
+    /// Whether the cloud may take it away at any time. Each cloud and autoscaler has its own label for that.
+    pub(super) fn is_spot(&self) -> bool {
+        self.labels.entries().iter().any(|(key, value)| match key.rsplit('/').next().unwrap_or_default() {
+            "capacityType" | "capacity-type" | "scalesetpriority" | "priority" | "lifecycle" | "node-lifecycle" => {
+                value.as_str().eq_ignore_ascii_case("spot")
+            }
+            "gke-spot" | "gke-preemptible" => value.as_str() == "true",
+            _ => false,
+        })
+    }
+}
+
+/// A number of nodes.
+pub(super) fn count(nodes: usize) -> String {
+    format!("{nodes} node{}", if nodes == 1 { "" } else { "s" })
+}
+
+/// Tries each component on each node. Autopilot and Fargate make a node for each pod, so theirs tell nothing.
+pub(super) fn trials<'a>(case: &Case<'a>) -> Vec<Trial<'a>> {
+    if case.snapshot.machines().all(|machine| machine.is_autopilot() || machine.is_fargate()) {
+        return Vec::new();
+    }
+    let skipped = usize::from(case.kind() == Some(ClusterKind::Local));
+    Component::ALL[skipped..].iter().map(|component| trial(case, Wish::new(case, *component))).collect()
+}
+
+fn trial<'a>(case: &Case<'a>, wish: Wish) -> Trial<'a> {
+    let (mut fits, mut groups, mut places) = (Vec::new(), Vec::<Group<'_>>::new(), HashMap::new());
+    for (machine, obstacles) in filter::obstacles(&wish, case.snapshot) {
+        if obstacles.is_empty() {
+            fits.push(machine);
+            continue;
+        }
+        let reason = obstacles.iter().map(Obstacle::describe).collect::<Vec<_>>().join("; ");
+        let place = *places.entry(reason.clone()).or_insert(groups.len());
+        if place == groups.len() {
+            groups.push(Group { reason, obstacles, machines: Vec::new() });
+        }
+        groups[place].machines.push(machine);
+    }
+    Trial { wish, fits, groups }
+}
+
+fn printable(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}

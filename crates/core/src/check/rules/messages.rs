@@ -1,0 +1,167 @@
+//! Reads logs, events and conditions for the [signs](super::signs) of known failures, and passes over what has mended.
+
+use super::{
+    cluster::ENFORCE,
+    signs::{Evidence, SIGNS, Sign},
+};
+use crate::{
+    check::{Case, Component, Found, Level, Snapshot, scrub::scrub},
+    plan::json::Json,
+    render::AGENT_NAMESPACE,
+    tree::Node,
+};
+
+/// The lines on which the agent tells of a failed call to Rancher. Elsewhere the same words are about other hosts.
+const DIALS: &str = "is not accessible|Failed to connect to proxy|Remotedialer proxy error|Could not securely connect|\
+                     Could not connect to|level=fatal";
+const LONGEST_QUOTE: usize = 500;
+
+/// How far a log shows the agent to have come.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Milestone {
+    Reached,
+    Dialling,
+    Connected,
+}
+
+struct Hit<'a> {
+    /// Its row in [`SIGNS`].
+    row: usize,
+    line: &'a str,
+    /// Whether the agent has tried again since, with an outcome that the log does not tell.
+    is_retried: bool,
+}
+
+pub fn known_failures(case: &Case<'_>, found: &mut Found) {
+    let mut hits: Vec<Hit<'_>> = statements(case).into_iter().filter_map(hit).collect();
+    case.snapshot.logs.iter().for_each(|log| hits.extend(standing(log)));
+    hits.retain(|hit| !(hit.is_retried && case.is_connected()));
+    let enforced = case.snapshot.object("Namespace", "", AGENT_NAMESPACE).label(ENFORCE);
+    for (row, sign) in SIGNS.iter().enumerate() {
+        let Some(hit) = hits.iter().rfind(|hit| hit.row == row) else { continue };
+        let is_explained = match sign.rule {
+            "unschedulable" => found.has("no-node") || found.has("fargate-only"),
+            "pod-security" => !enforced.is_empty() && hit.line.contains(Component::Cluster.name()),
+            "tunnel" => found.list.iter().any(|finding| is_sign(finding.rule)),
+            _ => false,
+        };
+        if is_explained || found.has(sign.rule) {
+            continue;
+        }
+        found.rule = sign.rule;
+        let level = if hit.is_retried || sign.evidence == Evidence::Vague { Level::Unsettled } else { Level::Error };
+        let clean = scrub(hit.line).replace('`', "'");
+        let message = clean.split_once("msg=").map_or(clean.as_str(), |(_, message)| message);
+        let seen = format!("`{}`", &message[..message.floor_char_boundary(LONGEST_QUOTE)]);
+        let finding = found.add(level, &seen, cause(case, sign, hit.line), sign.next);
+        finding.run(sign.command);
+        if hit.is_retried {
+            finding.seen += " The agent has tried again since, and the log does not say how that went.";
+        }
+    }
+}
+
+/// Whether a rule reads messages.
+pub fn is_sign(rule: &str) -> bool {
+    SIGNS.iter().any(|sign| sign.rule == rule)
+}
+
+/// The last milestone in the logs. Not every release logs that the tunnel is open, but controllers start only then.
+pub fn milestone(snapshot: &Snapshot) -> Option<Milestone> {
+    snapshot.logs.iter().flatten().rev().find_map(|line| milestone_of(line))
+}
+
+fn milestone_of(line: &str) -> Option<Milestone> {
+    let marks = [
+        ("/ping is accessible", Milestone::Reached),
+        ("Connecting to proxy|Connecting to wss://", Milestone::Dialling),
+        ("Connected to proxy|Starting /v1, Kind=|Steve auth startup complete", Milestone::Connected),
+    ];
+    marks.into_iter().find(|(pattern, _)| matches(pattern, line)).map(|(_, milestone)| milestone)
+}
+
+/// The failures in a log that no later line shows to be over.
+fn standing(log: &[String]) -> Vec<Hit<'_>> {
+    let mut hits: Vec<Hit<'_>> = Vec::new();
+    for line in log {
+        let Some(milestone) = milestone_of(line) else {
+            // The dialer's second line on a failure repeats less of it.
+            let is_echo = line.contains("Remotedialer")
+                && hits.last().is_some_and(|last| !last.is_retried && is_tunnel(last.line));
+            if let Some(hit) = hit(line).filter(|_| !is_echo) {
+                hits.retain(|earlier| !(earlier.is_retried && is_tunnel(line)));
+                hits.push(hit);
+            }
+            continue;
+        };
+        hits.retain_mut(|hit| {
+            hit.is_retried = is_tunnel(hit.line);
+            match milestone {
+                // What others said, such as pasted events, has no place in the order of the log.
+                _ if !matches("level=|ERROR:|panic: ", hit.line) && !hit.is_retried => true,
+                Milestone::Reached => !hit.line.contains("is not accessible"),
+                Milestone::Dialling => hit.is_retried,
+                Milestone::Connected => false,
+            }
+        });
+    }
+    hits
+}
+
+fn is_tunnel(line: &str) -> bool {
+    matches("Failed to connect to proxy|Remotedialer", line)
+}
+
+fn hit(line: &str) -> Option<Hit<'_>> {
+    let is_dial = matches(DIALS, line);
+    // Newer curl has the same words for a refusal and a timeout, but says how long it waited.
+    let waited = line.split_once(" after ").and_then(|(_, rest)| rest.split_once(" ms: Could")?.0.parse::<u32>().ok());
+    let judged = if waited.is_some_and(|millis| millis > 10_000) { "timed out" } else { line };
+    let row =
+        SIGNS.iter().position(|sign| (is_dial || sign.evidence != Evidence::Dial) && matches(sign.pattern, judged))?;
+    Some(Hit { row, line, is_retried: false })
+}
+
+/// A pattern is groups joined by `&`, each of fragments joined by `|`. A line needs one fragment of every group.
+fn matches(pattern: &str, line: &str) -> bool {
+    pattern.split('&').all(|group| group.split('|').any(|fragment| line.contains(fragment)))
+}
+
+/// What Kubernetes and Rancher now say is wrong with the components.
+fn statements<'a>(case: &'a Case<'_>) -> Vec<&'a str> {
+    let conditions = case.management().items("status.conditions").iter().filter(|own| own.text("status") != "True");
+    let mut said: Vec<&str> = conditions.map(|condition| condition.text("message")).collect();
+    for object in case.snapshot.objects() {
+        let subject = ["involvedObject", "regarding"].into_iter().map(|key| object.field(key)).find(|own| own.exists());
+        let Some(component) = Component::of(subject.map_or(object.name(), |own| own.string("name"))) else { continue };
+        let is_live = |name: &str| case.snapshot.pods(component).any(|pod| pod.name() == name);
+        if let Some(subject) = subject {
+            // Events outlive their causes by an hour.
+            let is_gone =
+                subject.string("kind") == "Pod" && case.snapshot.has("Pod") && !is_live(subject.string("name"));
+            if !is_gone && !case.is_running(component) {
+                said.extend([object.string("message"), object.string("note")]);
+            }
+        } else if object.string("kind") != "Pod" || is_live(object.name()) {
+            let is_bad = |own: &&Node| (own.string("status") == "True") == (own.string("type") == "ReplicaFailure");
+            said.extend(object.list("status.conditions").iter().filter(is_bad).map(|own| own.string("message")));
+            for container in
+                object.list("status.containerStatuses").iter().chain(object.list("status.initContainerStatuses"))
+            {
+                said.extend([container.string("state.waiting.reason"), container.string("state.waiting.message")]);
+            }
+        }
+    }
+    said
+}
+
+/// In the message on checksums, the first is what the address serves now, and the second is the agent's.
+fn cause(case: &Case<'_>, sign: &Sign, line: &str) -> &'static str {
+    let known = &case.server.ca_checksum;
+    if sign.rule == "ca-checksum" && !known.is_empty() && line.contains(&format!("--ca-checksum ({known})")) {
+        "The agent's checksum, the second, is the one that Drover was told is Rancher's. Either that and the agent are \
+         both stale, or the address leads to another Rancher."
+    } else {
+        sign.cause
+    }
+}

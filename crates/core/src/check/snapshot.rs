@@ -1,0 +1,258 @@
+//! What was seen of a cluster, and of Rancher, cut down to what the rules read.
+
+use std::collections::HashMap;
+
+use compact_str::CompactString;
+
+use super::{Component, objects::Amounts};
+use crate::{
+    Version,
+    effective::REQUIRED,
+    plan::Observed,
+    tree::{Node, Path},
+    turtles::fleet::RANCHERS_LABEL,
+    yaml,
+};
+
+/// The kinds that four different APIs all call `Cluster` go by their groups.
+pub(super) const MANAGEMENT: &str = "management.cattle.io";
+/// Not a kind: it counts as listed once pods of any namespace have been seen.
+pub(super) const ALL_PODS: &str = "AllPods";
+/// The name of both of Rancher's webhook configurations.
+pub(super) const WEBHOOKS: &str = "rancher.cattle.io";
+
+/// Evidence from any number of dumps, logs and API answers. [`Snapshot::read`] adds to it.
+#[derive(Clone, Default)]
+pub struct Snapshot {
+    /// The lines that are not part of an object, text by text.
+    pub(super) logs: Vec<Vec<String>>,
+    /// What could not be read, and why.
+    pub(super) gaps: Vec<String>,
+    machines: Vec<Machine>,
+    objects: Vec<(CompactString, Node)>,
+    /// The index of each machine by its name, and of each other object by its kind, namespace and name.
+    places: HashMap<String, usize>,
+    listed: Vec<CompactString>,
+}
+
+/// A Kubernetes node, and the pods on it.
+#[derive(Clone, Default)]
+pub(super) struct Machine {
+    /// Empty for a node that only a pod has spoken of.
+    pub name: CompactString,
+    pub labels: Node,
+    pub taints: Node,
+    pub is_cordoned: bool,
+    pub kubelet: CompactString,
+    pub allocatable: Amounts,
+    pub residents: Vec<Resident>,
+}
+
+/// A pod that takes room on a node.
+#[derive(Clone)]
+pub(super) struct Resident {
+    pub name: CompactString,
+    pub namespace: CompactString,
+    pub labels: Node,
+    pub requests: Amounts,
+    pub priority: i64,
+    /// The terms of its required anti-affinity.
+    pub shuns: Node,
+}
+
+impl Snapshot {
+    /// Records that every object of this kind was asked for, so that one which is absent does not exist.
+    pub fn mark_listed(&mut self, kind: &str) {
+        if !self.has(kind) {
+            self.listed.push(kind.into());
+        }
+    }
+
+    /// Records that the pods of all namespaces were asked for.
+    pub fn mark_all_pods(&mut self) {
+        self.mark_listed(ALL_PODS);
+    }
+
+    /// Records something that could not be read, as a sentence.
+    pub fn note_gap(&mut self, gap: String) {
+        self.gaps.push(gap);
+    }
+
+    /// Records one of Rancher's settings.
+    pub fn add_setting(&mut self, name: &str, value: &str) {
+        let mut setting = Node::Null;
+        setting.set(&Path::of(&["metadata", "name"]), Node::text(name));
+        setting.set(&Path::of(&["value"]), Node::text(value));
+        self.add("Setting", setting);
+    }
+
+    /// How many nodes it holds.
+    pub fn node_count(&self) -> usize {
+        self.machines().count()
+    }
+
+    /// The cluster agent's pods, each with whether it waits to restart, so that its last run has the log that tells.
+    pub fn agent_pods(&self) -> Vec<(String, bool)> {
+        let is_waiting = |pod: &Node| {
+            pod.list("status.containerStatuses").iter().any(|s| s.has("lastState.terminated") && s.has("state.waiting"))
+        };
+        self.pods(Component::Cluster).map(|pod| (pod.name().into(), is_waiting(pod))).collect()
+    }
+
+    /// The name of the Secret that holds the agent's token; empty if there is no agent.
+    pub fn credentials_name(&self) -> &str {
+        let volumes = self.template(Component::Cluster).list("volumes");
+        let mut names = volumes.iter().map(|volume| volume.string("secret.secretName"));
+        names.find(|name| name.starts_with("cattle-credentials")).unwrap_or_default()
+    }
+
+    /// The resources that keep `namespace` from going away, each as its plural name and its group.
+    pub fn remaining_in(&self, namespace: &str) -> Vec<(String, String)> {
+        let condition = self.object("Namespace", "", namespace).condition("NamespaceContentRemaining");
+        let list = condition.string("message").split_once(": ").unwrap_or_default().1;
+        let resources = list.split(", ").filter_map(|entry| entry.split(' ').next()?.split_once('.'));
+        resources.map(|(plural, group)| (plural.into(), group.into())).collect()
+    }
+
+    /// The ids of the management clusters that it holds.
+    pub fn cluster_ids(&self) -> Vec<&str> {
+        self.all(MANAGEMENT).map(Node::name).collect()
+    }
+
+    pub(super) fn add(&mut self, kind: &str, mut object: Node) {
+        let group = object.string("apiVersion").split('/').next().unwrap_or_default();
+        let kind: CompactString = if kind == "Cluster" { group } else { kind }.into();
+        self.mark_listed(&kind);
+        let namespace = object.namespace();
+        let is_rancher = Component::NAMESPACES.contains(&namespace);
+        let is_kept = match kind.as_str() {
+            "Node" => return self.add_machine(object),
+            "Namespace" | "Setting" | "ClusterRegistrationToken" => true,
+            "Pod" | "Deployment" | "StatefulSet" | "ReplicaSet" | "Event" if is_rancher => true,
+            "Service" => is_rancher || (namespace, object.name()) == ("default", "kubernetes"),
+            "Secret" if is_rancher && object.name().starts_with("cattle-credentials") => true,
+            "ValidatingWebhookConfiguration" | "MutatingWebhookConfiguration" => object.name() == WEBHOOKS,
+            _ => kind.contains('.') || is_rancher && !object.list("metadata.finalizers").is_empty(),
+        };
+        if kind == "Pod" {
+            self.add_resident(&object);
+            if !is_rancher {
+                self.mark_all_pods();
+            }
+        }
+        if is_kept {
+            // The items of an API's own list do not say what they are.
+            if !object.has("kind") {
+                object.set(&Path::of(&["kind"]), Node::text(&kind));
+            }
+            let key = match object.name() {
+                "" => self.objects.len().to_string(),
+                name => format!("{kind}/{}/{name}", object.namespace()),
+            };
+            match *self.places.entry(format!("/{key}")).or_insert(self.objects.len()) {
+                index if index < self.objects.len() => self.objects[index].1 = object,
+                _ => self.objects.push((kind, object)),
+            }
+        }
+    }
+
+    pub(super) fn has(&self, kind: &str) -> bool {
+        self.listed.iter().any(|listed| listed == kind)
+    }
+
+    pub(super) fn machines(&self) -> impl Iterator<Item = &Machine> {
+        self.machines.iter().filter(|machine| !machine.name.is_empty())
+    }
+
+    pub(super) fn objects(&self) -> impl Iterator<Item = &Node> {
+        self.objects.iter().map(|(_, object)| object)
+    }
+
+    pub(super) fn all(&self, kind: &'static str) -> impl Iterator<Item = &Node> {
+        self.objects.iter().filter(move |(own, _)| own == kind).map(|(_, object)| object)
+    }
+
+    /// One object, or `Null`.
+    pub(super) fn object(&self, kind: &str, namespace: &str, name: &str) -> &Node {
+        self.places.get(&format!("/{kind}/{namespace}/{name}")).map_or(&Node::Null, |index| &self.objects[*index].1)
+    }
+
+    /// The value of one of Rancher's settings, which is its default while it is empty.
+    pub(super) fn setting(&self, name: &str) -> Option<&str> {
+        let setting = self.object("Setting", "", name);
+        let value = Some(setting.string("value")).filter(|value| !value.is_empty());
+        setting.exists().then(|| value.unwrap_or(setting.string("default")))
+    }
+
+    /// A component's pods, except those that have ended or are on their way out.
+    pub(super) fn pods(&self, component: Component) -> impl Iterator<Item = &Node> {
+        self.all("Pod").filter(move |pod| {
+            Component::of(pod.name()) == Some(component) && !has_ended(pod) && !pod.has("metadata.deletionTimestamp")
+        })
+    }
+
+    /// The pod spec in a component's workload, or else that of one of its pods, or `Null`.
+    pub(super) fn template(&self, component: Component) -> &Node {
+        let mut workloads = self.all("Deployment").chain(self.all("StatefulSet"));
+        let template = workloads.find(|found| found.name() == component.name()).map(|w| w.at("spec.template.spec"));
+        template.or_else(|| self.pods(component).last().map(|pod| pod.at("spec"))).unwrap_or(&Node::Null)
+    }
+
+    /// The cluster with this id or name, or the only one if `name` is empty, from Rancher's objects in a dump.
+    pub(super) fn observed(&self, name: &str, version: &Version) -> Option<Observed> {
+        let is_meant = |cluster: &&Node| match name {
+            "" => cluster.name() != "local",
+            _ => cluster.name() == name || cluster.string("spec.displayName") == name,
+        };
+        let mut meant = self.all(MANAGEMENT).filter(is_meant);
+        let management = meant.next().filter(|_| meant.next().is_none())?;
+        let id = management.name();
+        let twin = self.all("provisioning.cattle.io").find(|twin| twin.string("status.clusterName") == id);
+        let fleet = self.all("fleet.cattle.io").find(|fleet| fleet.label(RANCHERS_LABEL) == id);
+        let [management, twin, fleet] = [Some(management), twin, fleet].map(|o| yaml::value(o.unwrap_or(&Node::Null)));
+        Some(Observed::new(version, management, twin, fleet))
+    }
+
+    fn machine(&mut self, name: &str) -> &mut Machine {
+        let index = *self.places.entry(name.replace('/', "")).or_insert(self.machines.len());
+        if index == self.machines.len() {
+            self.machines.push(Machine::default());
+        }
+        &mut self.machines[index]
+    }
+
+    fn add_machine(&mut self, node: Node) {
+        // Rancher has a kind of the same name.
+        if !node.string("apiVersion").contains('/') {
+            let machine = self.machine(node.name());
+            machine.name = node.name().into();
+            machine.labels = node.at("metadata.labels").clone();
+            machine.taints = node.at("spec.taints").clone();
+            machine.is_cordoned = node.string("spec.unschedulable") == "true";
+            machine.kubelet = node.string("status.nodeInfo.kubeletVersion").into();
+            machine.allocatable = Amounts::of(node.at("status.allocatable"));
+        }
+    }
+
+    fn add_resident(&mut self, pod: &Node) {
+        if pod.string("spec.nodeName").is_empty() || has_ended(pod) {
+            return;
+        }
+        let resident = Resident {
+            name: pod.name().into(),
+            namespace: pod.namespace().into(),
+            labels: pod.at("metadata.labels").clone(),
+            requests: Amounts::of_pod(pod.at("spec")),
+            priority: pod.string("spec.priority").parse().unwrap_or_default(),
+            shuns: pod.at("spec.affinity.podAntiAffinity").field(REQUIRED).clone(),
+        };
+        let residents = &mut self.machine(pod.string("spec.nodeName")).residents;
+        if !residents.iter().any(|other| other.name == resident.name && other.namespace == resident.namespace) {
+            residents.push(resident);
+        }
+    }
+}
+
+fn has_ended(pod: &Node) -> bool {
+    matches!(pod.string("status.phase"), "Succeeded" | "Failed")
+}

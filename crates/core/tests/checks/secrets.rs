@@ -1,0 +1,51 @@
+//! No secret in the evidence reaches a report.
+
+use drover_core::check::Question;
+
+use crate::{evidence::*, report};
+
+#[test]
+fn secrets_are_removed_from_findings_and_tickets() {
+    let forms = [
+        "--token SECRET",
+        "--token=SECRET",
+        "https://rancher.example.com/v3/import/SECRET_c-7xk2p.yaml",
+        "with token SECRET",
+        "with token starting with SECRET",
+        "Authorization: Bearer token-x7k2p:SECRET",
+        "login token-x7k2p:SECRET failed",
+        "kubeconfig-user-abc12:SECRET",
+        "CATTLE_TOKEN=SECRET",
+        "AWS_ACCESS_KEY=SECRET",
+        r#"{\"token\":\"SECRET\"}"#,
+        "password: SECRET",
+        "via http://me:SECRET@proxy.example.com:3128",
+        "eyJhbGciOiJSUzI1NiJ9.SECRET.c2ln",
+    ];
+    let token = "x7k2pq9bcdfghjklmnpqrstvwxz2456789bcdfghjklmnpqrstvwxz";
+    let cases = forms
+        .iter()
+        .flat_map(|form| ["shortone", token].map(|secret| (*form, secret)))
+        .chain([("bare SECRET here", token)]);
+    for (form, secret) in cases {
+        let line = form.replace("SECRET", secret);
+        let found = report(
+            Question::After,
+            "",
+            &format!("level=info msg=\"{line}\"\n{}", ping(&format!("no such host, {line}"))),
+        );
+        let all = found.to_ticket() + &serde_json::json!(found).to_string();
+        assert!(!all.contains(secret) && all.contains("no such host") && all.contains("level=info"), "{all}");
+    }
+}
+
+#[test]
+fn a_proxys_login_stays_out_of_a_fix_and_control_characters_out_of_the_terminal() {
+    let evidence = agent("{name: HTTPS_PROXY, value: 'http://me:hunter2@proxy.example.com:3128'}")
+        + &ping("no such host \u{1b}[2J");
+    let ticket = report(Question::After, "", &evidence).to_ticket();
+    assert!(
+        ticket.contains("http://proxy.example.com:3128") && !ticket.contains("hunter2") && !ticket.contains('\u{1b}'),
+        "{ticket}"
+    );
+}
