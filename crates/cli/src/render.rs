@@ -14,13 +14,17 @@ use drover_core::{
     render::{self, File, Format, Usage},
     yaml,
 };
-use serde_json::json;
+use rayon::prelude::*;
+use serde_json::{Value, json};
 
 use crate::{
     files,
     input::{self, Input},
     report::{self, Output, WrongCall},
 };
+
+/// How many clusters a thread renders at a time.
+const BATCH: usize = 32;
 
 /// Generate manifests and exports from a cluster file, offline
 #[derive(clap::Args)]
@@ -72,40 +76,23 @@ pub fn run(args: &Args, output: Output) -> Result<()> {
         one_manifest_only(&input, clusters)?;
     }
     if let Some(folder) = args.out.as_ref().filter(|folder| args.format.is_export() && folder.exists()) {
-        outputs
-            .clone()
-            .flat_map(|(_, rendered)| rendered.files)
-            .try_for_each(|file| ours_only(&folder.join(file.name)))?;
+        outputs.flat_map(|(_, rendered)| rendered.files).try_for_each(|file| ours_only(&folder.join(file.name)))?;
     }
     input.warnings().warn();
 
-    let (mut notes, mut listed, mut count, mut guide) = (BTreeSet::new(), Vec::new(), 0, None);
-    for (cluster, rendered) in outputs {
-        notes.extend(rendered.notes);
-        count += rendered.files.len();
-        for mut file in rendered.files {
-            if let Some(folder) = &args.out {
-                let path = folder.join(&file.name);
-                let parent = path.parent().unwrap_or(folder);
-                fs::create_dir_all(parent).with_context(|| format!("cannot create {}", parent.display()))?;
-                files::write(&path, &file.content, file.holds_secrets())?;
-                file.name = path.display().to_string();
-                guide.get_or_insert_with(|| file.name.clone());
-            }
-            match output {
-                Output::Json => {
-                    let content = args.out.is_none().then_some(&file.content);
-                    let command = file.command(&args.context);
-                    listed.push(
-                        json!({"cluster": cluster.name, "name": file.name, "command": command, "content": content}),
-                    );
-                }
-                Output::Text if is_stream => stream(&file, args.format, clusters.len() > 1)?,
-                Output::Text if clusters.len() == 1 && !args.format.is_export() => announce(&file, &args.context),
-                Output::Text => {}
-            }
-        }
-    }
+    // Files in a folder need no order, so they are rendered on every core. An export's clusters share files.
+    let batch = if args.out.is_some() && !args.format.is_export() { BATCH } else { usize::MAX };
+    let deliver = |part| {
+        let outputs = render::render_all(inventory, part, secrets, args.format, &repository)?;
+        deliver(outputs, args, output, clusters.len() > 1)
+    };
+    let parts = match clusters.len() > batch {
+        true => clusters.par_chunks(batch).map(deliver).collect::<Result<Vec<_>>>()?,
+        false => vec![deliver(clusters)?],
+    };
+    let notes: BTreeSet<&str> = parts.iter().flat_map(|part| &part.notes).copied().collect();
+    let listed: Vec<Value> = parts.into_iter().flat_map(|part| part.files).collect();
+    let (count, guide) = (listed.len(), listed.first().and_then(|file| file["name"].as_str()));
     if count == 0 {
         bail!("nothing to render. {}", notes.first().unwrap_or(&"The file has no clusters."));
     }
@@ -119,6 +106,45 @@ pub fn run(args: &Args, output: Output) -> Result<()> {
     }
     notes.iter().for_each(|note| report::say(format_args!("note: {note}")));
     Ok(())
+}
+
+/// What was written or printed.
+#[derive(Default)]
+struct Delivered {
+    files: Vec<Value>,
+    notes: BTreeSet<&'static str>,
+}
+
+fn deliver<'a>(
+    outputs: impl Iterator<Item = (&'a Cluster, render::Output)>,
+    args: &Args,
+    output: Output,
+    is_among_others: bool,
+) -> Result<Delivered> {
+    let mut delivered = Delivered::default();
+    for (cluster, rendered) in outputs {
+        delivered.notes.extend(rendered.notes);
+        for mut file in rendered.files {
+            if let Some(folder) = &args.out {
+                let path = folder.join(&file.name);
+                let parent = path.parent().unwrap_or(folder);
+                fs::create_dir_all(parent).with_context(|| format!("cannot create {}", parent.display()))?;
+                files::write(&path, &file.content, file.holds_secrets())?;
+                file.name = path.display().to_string();
+            }
+            match (output, &args.out) {
+                (Output::Text, None) => stream(&file, args.format, is_among_others)?,
+                (Output::Text, _) if !is_among_others && !args.format.is_export() => announce(&file, &args.context),
+                _ => {}
+            }
+            let content = (output == Output::Json && args.out.is_none()).then_some(&file.content);
+            let command = file.command(&args.context);
+            delivered
+                .files
+                .push(json!({"cluster": cluster.name, "name": file.name, "command": command, "content": content}));
+        }
+    }
+    Ok(delivered)
 }
 
 fn format_parser() -> impl TypedValueParser<Value = Format> {

@@ -107,6 +107,24 @@ fn files_saved_on_windows_give_the_same_bytes() {
 }
 
 #[test]
+fn many_clusters_are_each_written_as_if_alone_and_listed_in_order() {
+    let names: Vec<String> = (0..100).map(|n| format!("site-{n}")).collect();
+    let clusters: Vec<Value> = names.iter().map(|name| json!({"name": name, "route": "import"})).collect();
+    let rancher =
+        json!({"url": "rancher.example.com", "version": "2.15.0", "settings": {"agent-tls-mode": "system-store"}});
+    let folder =
+        folder(&[("c.json", json!({"version": 1, "rancher": rancher, "clusters": clusters}).to_string().as_bytes())]);
+    let report: Value =
+        serde_json::from_str(&drover(folder.path(), "render c.json --format rancher --out out -o json").ok()).unwrap();
+    assert_eq!(
+        report["files"].as_array().unwrap().iter().map(|file| file["cluster"].as_str().unwrap()).collect::<Vec<_>>(),
+        names
+    );
+    let alone = drover(folder.path(), "render c.json --format rancher --cluster site-99").ok();
+    assert_eq!(fs::read_to_string(folder.path().join("out/site-99.rancher.yaml")).unwrap(), alone);
+}
+
+#[test]
 fn a_node_command_hands_its_variables_to_the_shell_as_text() {
     let commands = drover(
         &repository().join("tests/golden/routes"),
