@@ -4,6 +4,7 @@ use leptos::prelude::*;
 
 use crate::{
     browser,
+    check::{Evidence, check_page},
     connected::{self, ClusterList, ClusterPage, Connection, Link},
     host::{Home, Host},
     page::{Page, Step},
@@ -15,12 +16,13 @@ use crate::{
 pub fn App() -> impl IntoView {
     let host = Host::get();
     provide_context(Reveal(RwSignal::new(false)));
+    provide_context(Evidence::new());
     let notices = Notices::provide();
     let wizard = Wizard::restore();
     let connection = Connection::provide(wizard.server);
     let page = memo(move || match (host.page.get(), connection.link.get()) {
         (Page::Start, Link::Offline) => Page::Add(Step::Route),
-        (page @ (Page::Add(_) | Page::Turtles), Link::Offline) => page,
+        (page @ (Page::Add(_) | Page::Turtles), Link::Offline) | (page @ Page::Check, _) => page,
         (Page::Start | Page::Connect, Link::Up) => Page::Clusters(Vec::new()),
         (page, Link::Up) => page,
         _ => Page::Connect,
@@ -29,6 +31,7 @@ pub fn App() -> impl IntoView {
         Page::Add(step) => view! { <WizardPage wizard step /> }.into_any(),
         Page::Clusters(ids) => view! { <ClusterList ids /> }.into_any(),
         Page::Cluster(id) => view! { <ClusterPage id /> }.into_any(),
+        Page::Check => check_page(),
         Page::Turtles => view! { <crate::turtles::TurtlesPage /> }.into_any(),
         Page::Start | Page::Connect => connected::connect_page(connection),
     };
@@ -38,11 +41,13 @@ pub fn App() -> impl IntoView {
         };
         let is_adding = matches!(page.get(), Page::Add(_));
         let add = item("Add a cluster", Page::Add(Step::Route), is_adding);
+        let is_checking = page.get() == Page::Check;
+        let check = item("Check", Page::Check, is_checking);
         let turtles = item("Cluster API", Page::Turtles, page.get() == Page::Turtles);
-        let is_elsewhere = is_adding || page.get() == Page::Turtles;
+        let is_first = !is_adding && !is_checking && page.get() != Page::Turtles;
         match connection.link.get() {
-            Link::Up => vec![item("Clusters", Page::Clusters(Vec::new()), !is_elsewhere), add, turtles],
-            Link::Offline => vec![add, turtles, item("Connect", Page::Connect, !is_elsewhere)],
+            Link::Up => vec![item("Clusters", Page::Clusters(Vec::new()), is_first), add, check, turtles],
+            Link::Offline => vec![add, check, turtles, item("Connect", Page::Connect, is_first)],
             Link::Opening | Link::Failed(_) => Vec::new(),
         }
         .into_any()

@@ -50,13 +50,18 @@ pub async fn copy(text: &str) -> bool {
     window().is_secure_context() && JsFuture::from(window().navigator().clipboard().write_text(text)).await.is_ok()
 }
 
+/// What this tab stored, or else what any tab stored last. So two tabs never overwrite each other's work.
 pub fn stored(key: &str) -> Option<String> {
-    window().local_storage().ok()??.get_item(key).ok()?
+    storages().find_map(|storage| storage.get_item(key).ok()?)
 }
 
 /// Stores text, and says whether the browser allowed it.
 pub fn store(key: &str, text: &str) -> bool {
-    window().local_storage().ok().flatten().is_some_and(|storage| storage.set_item(key, text).is_ok())
+    storages().filter(|storage| storage.set_item(key, text).is_ok()).count() == 2
+}
+
+fn storages() -> impl Iterator<Item = web_sys::Storage> {
+    [window().session_storage(), window().local_storage()].into_iter().flatten().flatten()
 }
 
 pub fn entropy() -> Option<Entropy> {

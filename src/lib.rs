@@ -3,6 +3,7 @@
 mod agents;
 mod app;
 mod browser;
+mod check;
 mod connected;
 mod form;
 mod host;

@@ -6,6 +6,8 @@ pub enum Page {
     Start,
     Add(Step),
     Connect,
+    /// Checks of pasted output.
+    Check,
     /// The cluster list, narrowed to these ids if there are any.
     Clusters(Vec<String>),
     Cluster(String),
@@ -30,6 +32,7 @@ impl Page {
             (Some("add"), step) => {
                 Self::Add(Step::ALL.into_iter().find(|known| Some(known.key()) == step).unwrap_or(Step::Route))
             }
+            (Some("check"), _) => Self::Check,
             (Some("cluster-api"), _) => Self::Turtles,
             (Some("connect"), _) => Self::Connect,
             (Some("clusters"), Some(id)) if is_id(&id) => Self::Cluster(id.into()),
@@ -42,6 +45,7 @@ impl Page {
         match self {
             Self::Start => "/".into(),
             Self::Add(step) => format!("/add/{}", step.key()),
+            Self::Check => "/check".into(),
             Self::Turtles => "/cluster-api".into(),
             Self::Connect => "/connect".into(),
             Self::Clusters(ids) if ids.is_empty() => "/clusters".into(),

@@ -155,7 +155,7 @@ for (const [version, user, options] of [
       await expect(field(page, 'Key')).toHaveValue('first');
       await field(page, 'Memory limit').fill('1024Mi');
       await expect(review(page)).toContainText('rollout undo');
-      await expect(page.getByRole('button', { name: 'Save', exact: true })).toHaveCount(0);
+      await expect(page.getByRole('button', { name: 'Save', exact: true })).toBeDisabled();
       await page.getByLabel('I understand the risk').check();
       await press(page, 'Save');
       const applied = async () => (await management('c-shpus')).status.appliedClusterAgentDeploymentCustomization?.overrideResourceRequirements;
@@ -166,10 +166,12 @@ for (const [version, user, options] of [
       await page.getByText('Proxy and variables').click();
       await press(page, 'Add variable');
       await field(page, 'Variable').fill('TZ');
+      await field(page, 'HTTP proxy').fill('http://ada:s3cret@proxy.example.com:3128');
       await expect(review(page)).toContainText('rolls through all nodes');
       await press(page, 'Clusters');
       await press(page, 'edge-rke2');
-      await expect(field(page, 'Variable')).toHaveValue('TZ');
+      await expect(field(page, 'Variable').first()).toHaveValue('TZ');
+      await expect(field(page, 'Proxy password')).toHaveValue('s3cret');
     });
 
     test('shows both sides of a conflict and loses neither', async ({ page }) => {

@@ -1,5 +1,6 @@
 // The wizard on a static host.
-import { readFileSync, readdirSync, writeFileSync } from 'node:fs';
+import { execFileSync, spawnSync } from 'node:child_process';
+import { mkdirSync, readFileSync, readdirSync, writeFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { parse, parseAllDocuments } from 'yaml';
 import { CA, COMMAND, TOKEN, download, drover, expect, expectAccessible, field, fillDetails, pick, press, step, stored, test } from './support/page.js';
@@ -183,6 +184,23 @@ test('opens a file of every route, and saves it whole', async ({ page, site }) =
   await press(page, 'Undo');
   await step(page, 'Details');
   await expect(field(page, 'Name')).toHaveValue('store-2');
+});
+
+test('gives each export as an archive with the files of the CLI', async ({ page, site }, info) => {
+  await page.goto(`${site.url}#/add/details`);
+  await fillDetails(page);
+  await step(page, 'Finish');
+  const file = await download(page, 'Save file');
+  for (const title of ['Terraform', 'Helm', 'Kustomize', 'Argo CD', 'Flux']) {
+    await pick(page, title);
+    const format = title.toLowerCase().replace(' ', '');
+    const [fromPage, fromCli] = ['page', 'cli'].map((source) => info.outputPath(`${format}-${source}`));
+    mkdirSync(fromPage);
+    execFileSync('tar', ['-x', '-C', fromPage], { input: await download(page, 'Download all') });
+    drover(['render', '-', '--format', format, '--out', fromCli], { input: file });
+    expect(spawnSync('diff', ['-r', fromPage, fromCli], { encoding: 'utf8' })).toMatchObject({ status: 0, stdout: '' });
+  }
+  await expectAccessible(page);
 });
 
 test('works by keyboard, in a narrow window', async ({ page, site }) => {

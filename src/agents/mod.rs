@@ -13,7 +13,7 @@ use drover_core::{
     yaml,
 };
 use leptos::prelude::*;
-pub use variables::{Proxy, Variables};
+pub use variables::{LoginFields, Proxy, Variables};
 
 use crate::{
     form::{Form, FormOrYaml, Issues, Slot},

@@ -10,7 +10,12 @@ use crate::ui::*;
 pub fn Presets(agents: Agents, agent: Agent) -> impl IntoView {
     let notices = Notices::get();
     let (is_asking, pool, complaint) = (RwSignal::new(false), RwSignal::new(String::new()), RwSignal::new(None));
-    let for_all = RwSignal::new(true);
+    let (for_all, has_notice) = (RwSignal::new(true), StoredValue::new(false));
+    on_cleanup(move || {
+        if has_notice.try_get_value() == Some(true) {
+            notices.dismiss();
+        }
+    });
     let apply = move |preset: Preset| {
         let (version, settings) = (agents.version.get_untracked(), agents.settings.get_untracked());
         let is_target = |other: &Agent| *other == agent || for_all.get_untracked() && other.is_customizable(&version);
@@ -20,6 +25,7 @@ pub fn Presets(agents: Agents, agent: Agent) -> impl IntoView {
         document.update(|draft| {
             targets.iter().for_each(|agent| preset.apply(draft, &cluster, *agent, &version, &settings))
         });
+        has_notice.set_value(true);
         let after = document.get_untracked();
         let names: Vec<&str> = targets.iter().map(|agent| agent.title()).collect();
         notices.offer_undo(format!("Preset added to: {}.", names.join(", ")), move || {

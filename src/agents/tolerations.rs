@@ -17,7 +17,7 @@ fn row(at: Slot) -> AnyView {
         effect.with(|effect| effect.as_str() == "NoExecute") || seconds.with(|seconds| *seconds != Node::Null)
     });
     view! {
-        <TextField at=at.key("key") label="Key" />
+        <div class="wide"><TextField at=at.key("key") label="Key" /></div>
         <SelectField at=at.key("operator") label="Operator" options=&["Equal", "Exists"] unset="Default (Equal)" />
         <TextField at=at.key("value") label="Value" />
         <SelectField at=effect label="Effect" options=&EFFECTS unset="Any" />

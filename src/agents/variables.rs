@@ -5,7 +5,7 @@ use leptos::prelude::*;
 use secrecy::ExposeSecret;
 
 use super::affinity::only_in_yaml;
-use crate::form::{Input, List, Slot, TextField};
+use crate::form::{Input, List, Slot, TextField, Toggle};
 use crate::ui::*;
 
 #[component]
@@ -39,9 +39,20 @@ pub fn Proxy(variables: Slot, login: Slot) -> impl IntoView {
     view! {
         <TextField at=variables.key("proxy") label="HTTP proxy" placeholder="http://proxy.example.com:3128" read write
             hint="Sets `HTTP_PROXY` and `HTTPS_PROXY`, with a `NO_PROXY` that keeps the cluster's own traffic direct." />
-        <div class="row">
-            <TextField at=username label="Proxy user name" input=Input::Text />
-            <TextField at=password label="Proxy password" input=Input::Password />
-        </div>
+        <LoginFields at=login labels=["The proxy needs a login", "Proxy user name", "Proxy password"] />
+    }
+}
+
+/// A login among the secrets. While it is switched on, both of its parts are required.
+#[component]
+pub fn LoginFields(at: Slot, labels: [&'static str; 3]) -> impl IntoView {
+    let field = move |key, label, input| {
+        let at = at.key(key);
+        view! { <TextField at label input write=move |typed: String| at.set(Node::text(&typed)) /> }
+    };
+    view! {
+        <Toggle at label=labels[0] fresh=|()| Node::Map(Vec::new())>
+            <div class="row">{field("username", labels[1], Input::Text)}{field("password", labels[2], Input::Password)}</div>
+        </Toggle>
     }
 }

@@ -13,6 +13,7 @@ use leptos::prelude::*;
 use super::{Connection, Review};
 use crate::{
     agents::{AgentEditor, Agents, Proxy, Variables},
+    check::{Evidence, diagnosis, live_placement},
     form::{Form, Summary, TextField},
     ui::*,
 };
@@ -24,6 +25,7 @@ pub struct Session {
     pub base: Observed,
     pub saved: Option<Saved>,
     draft: Draft,
+    login: Draft,
 }
 
 impl Session {
@@ -31,7 +33,13 @@ impl Session {
     pub fn resume(earlier: Option<Self>, now: Observed) -> Self {
         match earlier {
             Some(earlier) if earlier.draft != earlier.base.draft() => earlier,
-            earlier => Self { draft: now.draft(), base: now, saved: earlier.and_then(|earlier| earlier.saved) },
+            Some(earlier) if *earlier.login.get(&Path::root()) != Node::Null => earlier,
+            earlier => Self {
+                draft: now.draft(),
+                login: Node::Null.into(),
+                base: now,
+                saved: earlier.and_then(|earlier| earlier.saved),
+            },
         }
     }
 }
@@ -46,7 +54,7 @@ pub fn Editor(session: Session, latest: RwSignal<Observed>, saved: RwSignal<Opti
     let present = Signal::stored(session.base.agents());
     let open = RwSignal::new(session.base.agents().first().copied().unwrap_or(Agent::Cluster));
     let (base, document, login) =
-        (RwSignal::new(session.base), RwSignal::new(session.draft), RwSignal::new(Draft::from(Node::Null)));
+        (RwSignal::new(session.base), RwSignal::new(session.draft), RwSignal::new(session.login));
     let problems = RwSignal::new(Problems::default());
     let (form, secrets) = (Form::new(document, problems.into()), Form::new(login, problems.into()));
     let agents = Agents { form, version, settings, present, open };
@@ -61,7 +69,7 @@ pub fn Editor(session: Session, latest: RwSignal<Observed>, saved: RwSignal<Opti
     effect(move || {
         problems
             .set(change.with(|change| change.as_ref().map_or_else(Problems::clone, |(_, warnings)| warnings.clone())));
-        let session = Session { base: base.get(), saved: saved.get(), draft: document.get() };
+        let session = Session { base: base.get(), saved: saved.get(), draft: document.get(), login: login.get() };
         connection.sessions.update_value(|sessions| _ = sessions.insert(session.base.id().into(), session));
     });
 
@@ -102,11 +110,14 @@ pub fn Editor(session: Session, latest: RwSignal<Observed>, saved: RwSignal<Opti
     };
     let (tab, is_saving) = (RwSignal::new("changes".to_owned()), RwSignal::new(false));
     let (variables, registry) = (agents.cluster().key("agentEnvVars"), agents.cluster().key("registry"));
+    let evidence = Evidence::new();
     view! {
+        {diagnosis(evidence, form, latest, saved)}
         <div class="split">
             <div class="stack" inert=is_saving>
                 {live(move || when(open.get() == Agent::Fleet && !fleet_notice.is_empty(), || banner("warning", fleet_notice)))}
                 <AgentEditor agents />
+                {live_placement(agents, evidence, base)}
                 <Fold title="Proxy and variables, for both agents" open=variables.is_set()>
                     <Proxy variables login=secrets.at(Path::of(&["proxy"])) />
                     <Variables at=variables />

@@ -1,11 +1,14 @@
 //! Shows a change, with what it restarts and risks, and makes it when the user says so.
 
-use drover_core::plan::{Change, Line, Risk};
+use drover_core::{
+    check::Finding,
+    plan::{Change, Line, Risk},
+};
 use drover_rancher::{Error, Saved};
 use leptos::{prelude::*, task::spawn_local};
 
 use super::{Connection, conflict::ConflictView, failure};
-use crate::ui::*;
+use crate::{check::findings, ui::*};
 
 #[component]
 pub fn Review(
@@ -21,11 +24,14 @@ pub fn Review(
 ) -> impl IntoView {
     let connection = Connection::get();
     let (error, accepts_risk) = (RwSignal::new(None::<Error>), RwSignal::new(false));
+    let (stranded, allows_no_node) = (RwSignal::new(Vec::<Finding>::new()), RwSignal::new(false));
     // Consent, a conflict and a refusal all belong to the change that they were about.
     let current = memo(move || change.get());
     effect(move || {
         current.track();
         accepts_risk.set(false);
+        allows_no_node.set(false);
+        stranded.set(Vec::new());
         error.set(None);
     });
     // A write is not tied to this page: leaving must not cut it in half.
@@ -36,10 +42,17 @@ pub fn Review(
         let rancher = connection.rancher();
         is_saving.set(true);
         error.set(None);
+        // The way back is never barred.
+        let is_guarded = !allows_no_node.get_untracked() && undo.with_untracked(|undo| undo.as_ref() != Some(&change));
         spawn_local(async move {
-            match rancher.apply(&change).await {
-                Ok(saved) => _ = on_saved.try_run(saved),
-                Err(refusal) => _ = error.try_set(Some(refusal)),
+            let found = if is_guarded { rancher.stranded(&change).await.unwrap_or_default() } else { Vec::new() };
+            if found.is_empty() {
+                match rancher.apply(&change).await {
+                    Ok(saved) => _ = on_saved.try_run(saved),
+                    Err(refusal) => _ = error.try_set(Some(refusal)),
+                }
+            } else {
+                stranded.try_set(found);
             }
             is_saving.try_set(false);
         });
@@ -62,13 +75,20 @@ pub fn Review(
             let is_severe = change.risks().iter().any(|risk| risk.is_severe);
             let label = if change.creation().is_some() { "Create in Rancher" } else { "Save" };
             let go = move || {
-                if is_severe && !accepts_risk.get() {
-                    muted("Tick the box to save.")
+                if is_severe && !accepts_risk.get() || !stranded.read().is_empty() && !allows_no_node.get() {
+                    view! { <div><button type="button" class="primary" disabled>{label}</button></div> }.into_any()
                 } else {
                     action("primary", label, change.clone())
                 }
             };
-            view! { {error.as_ref().map(failure)}{when(is_severe, || checkbox("I understand the risk, and have the way back", accepts_risk))}{live(go)} }.into_any()
+            let refusal = when(!stranded.read().is_empty(), || {
+                vec![
+                    banner("error", "Not saved: an agent would have no node."),
+                    findings(&stranded.read(), None),
+                    checkbox("Save all the same: an autoscaler will add a node", allows_no_node),
+                ]
+            });
+            view! { {error.as_ref().map(failure)}{refusal}{when(is_severe, || checkbox("I understand the risk, and have the way back", accepts_risk))}{live(go)} }.into_any()
         }
         (error, _, undo) => {
             view! { {error.as_ref().map(failure)}{undo.map(|undo| action("", "Undo the last save", undo))} }.into_any()

@@ -59,7 +59,8 @@ pub fn TextField(
         store(shown.get_untracked());
         last_stored.set_value(value.get_untracked());
     };
-    let on_change = move |_| shown.set(value.get_untracked());
+    // Leaving a page by the Back button fires this on a field that is already gone.
+    let on_change = move |_| _ = shown.try_get_untracked().map(|_| shown.set(value.get_untracked()));
     let revealed = Reveal::get();
     frame(at, label, hint, is_composite, &move |Control { id, notes, is_invalid }| {
         match input {

@@ -30,15 +30,19 @@ impl Notices {
         self.0.try_set(Some((text.into(), Some(Arc::new(undo)))));
     }
 
+    pub fn dismiss(self) {
+        self.0.try_set(None);
+    }
+
     pub fn view(self) -> impl IntoView {
         let notice = move |(text, undo): (String, Option<Undo>)| {
             let undo = undo.map(|undo| {
                 button("", "Undo", move || {
-                    self.0.set(None);
+                    self.dismiss();
                     undo();
                 })
             });
-            view! { <div><p>{prose(&text)}</p>{undo}{button("quiet", "Dismiss", move || self.0.set(None))}</div> }
+            view! { <div><p>{prose(&text)}</p>{undo}{button("quiet", "Dismiss", move || self.dismiss())}</div> }
         };
         view! { <div class="notice" role="status">{live(move || self.0.get().map(notice))}</div> }
     }

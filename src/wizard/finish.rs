@@ -21,7 +21,7 @@ pub fn FinishStep(wizard: Wizard) -> impl IntoView {
     let first = if uses_api { ("api", "Rancher's API") } else { ("kubectl", "kubectl") };
     let tool = RwSignal::new(first.0.to_owned());
     let exports = || Format::ALL.into_iter().filter(|format| format.is_export());
-    let choices = [first].into_iter().chain(exports().map(|format| (format.key(), format.key()))).collect();
+    let choices = [first].into_iter().chain(exports().map(|format| (format.key(), format.title()))).collect();
     let content = move || match exports().find(|format| format.key() == tool.get()) {
         Some(format) => view! { <Export wizard format /> }.into_any(),
         None if uses_api && wizard.route.get() == Route::Capi => super::capi::import(wizard),
@@ -55,7 +55,12 @@ fn WithKubectl(wizard: Wizard) -> impl IntoView {
     let problems = memo(move || both.get().err().unwrap_or_else(|| wizard.form.problems.get()));
     let tasks = move || {
         let (agent, rancher) = both.get().ok()?;
-        let notes: Vec<_> = agent.notes.iter().chain(&rancher.notes).map(|note| banner("info", *note)).collect();
+        let notes: Vec<_> = agent
+            .notes
+            .iter()
+            .chain(rancher.notes.iter().filter(|note| !agent.notes.contains(note)))
+            .map(|note| banner("info", *note))
+            .collect();
         let stock_default = "Rancher's own form lets it upgrade RKE2 and K3s by default. Apply the Rancher side, from the preview, to switch that off.";
         let upgrades = (rancher.files.is_empty() && wizard.answers.with(|answers| answers.is_rke2_or_k3s()))
             .then(|| banner("info", stock_default));

@@ -10,6 +10,7 @@ mod preview;
 mod route;
 mod state;
 mod storage;
+mod switching;
 mod toolbar;
 
 pub use finish::Task;
@@ -18,6 +19,7 @@ pub use state::Wizard;
 
 use crate::{
     agents::AgentEditor,
+    check::wizard_placement,
     host::Host,
     page::{Page, Step},
     ui::*,
@@ -30,7 +32,7 @@ pub fn WizardPage(wizard: Wizard, step: Step) -> impl IntoView {
         Step::Details => beside_preview(wizard, Step::Details, view! { <details::DetailsStep wizard /> }.into_any()),
         Step::Agents => {
             let lead = "Optional. The defaults suit a cluster whose nodes have no taints of their own.";
-            let form = view! { <Title text="Where should the agents run?" lead /><AgentEditor agents=wizard.agents /> };
+            let form = view! { <Title text="Where should the agents run?" lead /><AgentEditor agents=wizard.agents />{wizard_placement(wizard)} };
             beside_preview(wizard, Step::Agents, form.into_any())
         }
         Step::Finish => view! { <finish::FinishStep wizard /> }.into_any(),

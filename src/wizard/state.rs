@@ -1,16 +1,15 @@
 //! What the wizard knows. It stores only what the user gave, and derives the rest.
 
-use std::collections::HashMap;
-
 use drover_core::{
     ClusterSecrets, Draft, Inventory, Problems, Secrets, Server, Version,
-    advice::{Advice, Answers},
+    advice::Answers,
     model::{Agent, Cloud, Route, Settings},
     render::{self, Format, Output},
     tree::{self, Node, Path},
 };
 use leptos::prelude::*;
 
+use super::switching::Aside;
 use crate::ui::*;
 use crate::{
     agents::Agents,
@@ -23,12 +22,12 @@ use crate::{
 pub struct Wizard {
     pub answers: RwSignal<Answers>,
     /// The whole cluster file. The form holds the newer copy of the cluster at `index`, and of all but the clusters.
-    file: RwSignal<Draft>,
+    pub(super) file: RwSignal<Draft>,
     pub index: RwSignal<usize>,
     pub form: Form,
     /// The open cluster's entry in the secrets file. It is never stored.
     pub secrets: Form,
-    other_secrets: StoredValue<HashMap<usize, Draft>>,
+    pub(super) aside: StoredValue<Aside>,
     /// Whether Drover chooses the id and token, instead of Rancher.
     pub chooses_identity: RwSignal<bool>,
     /// The Rancher that the page is connected to, whose facts replace the file's.
@@ -75,7 +74,7 @@ impl Wizard {
             index: RwSignal::default(),
             form,
             secrets: Form::new(typed_secrets, secret_problems.into()),
-            other_secrets: StoredValue::default(),
+            aside: StoredValue::default(),
             chooses_identity: RwSignal::default(),
             server,
             agents: Agents {
@@ -113,74 +112,16 @@ impl Wizard {
         self.server.with(Option::is_some)
     }
 
-    /// The whole cluster file, with the latest edits.
-    pub fn whole(self) -> Draft {
-        self.file.read().with(self.index.get(), &self.form.document.read())
-    }
-
-    /// The names of the file's clusters, as they were when it was last opened or switched.
-    pub fn names(self) -> Vec<String> {
-        let name = |cluster: &Node| cluster.field("name").as_str().to_owned();
-        self.file.read().get(&Path::of(&["clusters"])).items().iter().map(name).collect()
-    }
-
-    /// Replaces the file, and opens its cluster at `index`.
-    pub fn load(self, file: Draft, index: usize) {
-        self.other_secrets.set_value(HashMap::new());
-        self.show(file, index);
-    }
-
-    /// Opens another cluster of the same file. An index past the end adds one.
-    pub fn switch_to(self, index: usize) {
-        let secrets = self.secrets.document.get_untracked();
-        self.other_secrets.update_value(|others| _ = others.insert(self.index.get_untracked(), secrets));
-        self.show(untrack(|| self.whole()), index);
-    }
-
-    fn show(self, mut file: Draft, index: usize) {
-        let index = index.min(file.get(&Path::of(&["clusters"])).items().len());
-        let path = Draft::cluster_path(index);
-        if *file.get(&path) == Node::Null {
-            file.set(&path, Draft::default().get(&Draft::cluster_path(0)).clone());
-        }
-        self.form.load(file.only(index));
-        let secrets = self.other_secrets.with_value(|others| others.get(&index).cloned());
-        self.secrets.load(secrets.unwrap_or_else(|| Node::Null.into()));
-        self.file.set(file);
-        self.index.set(index);
-    }
-
-    /// Puts the cluster on the advised route. Fields of other routes are set aside until their route is chosen again.
-    pub fn follow(self, advice: &Advice) {
-        let (Some(route), cluster) = (advice.route, Draft::cluster_path(0)) else { return };
-        self.form.document.update(|draft| draft.set(&cluster.key("route"), Node::text(route.key())));
-        for key in Route::OWN_FIELDS {
-            match route.takes(key) {
-                true if Cloud::ALL.iter().any(|cloud| cloud.key() == key) => {}
-                true => self.form.unshelve(&cluster.key(key), Node::Null),
-                false => self.form.shelve(&cluster.key(key)),
-            }
-        }
-        if route == Route::Register {
-            self.choose_cloud(advice.cloud.or_else(|| untrack(|| self.cloud())).unwrap_or(Cloud::Eks));
-        }
-    }
-
     pub fn cloud(self) -> Option<Cloud> {
         let is_named =
             |cloud: &Cloud| *self.form.document.read().get(&Draft::cluster_path(0).key(cloud.key())) != Node::Null;
         Cloud::ALL.into_iter().find(is_named)
     }
 
-    pub fn choose_cloud(self, chosen: Cloud) {
-        let path = |cloud: Cloud| Draft::cluster_path(0).key(cloud.key());
-        Cloud::ALL.into_iter().filter(|cloud| *cloud != chosen).for_each(|cloud| self.form.shelve(&path(cloud)));
-        self.form.unshelve(&path(chosen), Node::Map(Vec::new()));
-    }
-
     /// The valid cluster file and secrets, or all that stands in their way.
     pub fn checked(self) -> Result<(Inventory, Secrets), Problems> {
         let mut problems = self.form.check_readable().err().unwrap_or_default();
+        problems.extend(self.file.read().clashes(self.index.get(), &self.form.document.read()));
         let inventory = self.inventory.get().map_err(|found| problems.extend(found));
         let own = read_secrets(self.secrets.document, self.inventory).map_err(|found| problems.extend(found));
         let (Ok(inventory), Ok(own), false) = (inventory, own, problems.has_errors()) else { return Err(problems) };

@@ -2,7 +2,11 @@
 
 use std::time::Duration;
 
-use drover_core::{Draft, advice::Answers};
+use drover_core::{
+    Draft,
+    advice::Answers,
+    tree::{Node, Path},
+};
 use leptos::{ev, prelude::*};
 use serde::{Deserialize, Serialize};
 
@@ -11,6 +15,8 @@ use crate::{browser, ui::*};
 
 /// The format's version is part of the key, so that an older page never overwrites a newer one's draft.
 const KEY: &str = "drover.draft.v1";
+
+const LOGINS: [&str; 2] = ["proxy", "registry"];
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -21,6 +27,8 @@ struct Saved {
     index: usize,
     answers: Answers,
     chooses_identity: bool,
+    /// Which of [`LOGINS`] the open cluster has, so that they are asked for again instead of left out.
+    logins: [bool; 2],
 }
 
 impl Wizard {
@@ -29,10 +37,13 @@ impl Wizard {
         let wizard = Self::new();
         let saved: Saved = browser::stored(KEY).and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default();
         if let Some(file) = Draft::parse(&saved.file).ok().filter(|_| !saved.file.is_empty()) {
-            wizard.load(file, saved.index);
+            _ = wizard.load(file, saved.index);
         }
         wizard.answers.set(saved.answers);
         wizard.chooses_identity.set(saved.chooses_identity);
+        for (key, _) in LOGINS.into_iter().zip(saved.logins).filter(|(_, is_needed)| *is_needed) {
+            wizard.secret(key).set(Node::Map(Vec::new()));
+        }
         wizard.keep_saving();
         wizard
     }
@@ -48,6 +59,7 @@ impl Wizard {
                 index: self.index.get(),
                 answers: self.answers.get(),
                 chooses_identity: self.chooses_identity.get(),
+                logins: LOGINS.map(|key| *self.secrets.document.read().get(&Path::of(&[key])) != Node::Null),
             });
             let is_stored = serde_json::to_string(&saved).is_ok_and(|text| browser::store(KEY, &text));
             if !is_stored && !has_failed.get_value() {
@@ -59,6 +71,7 @@ impl Wizard {
         let is_restored = StoredValue::new(false);
         effect(move || {
             self.form.document.track();
+            self.secrets.document.track();
             self.answers.track();
             self.chooses_identity.track();
             timer.get_value().iter().for_each(TimeoutHandle::clear);

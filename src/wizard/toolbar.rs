@@ -19,16 +19,12 @@ use crate::{
 pub fn Toolbar(wizard: Wizard) -> impl IntoView {
     let (host, notices) = (Host::get(), Notices::get());
     let replace = move |file: Draft, step: Step, message: String| {
-        let before =
-            untrack(|| (wizard.whole(), wizard.index.get(), wizard.answers.get(), wizard.secrets.document.get()));
-        wizard.load(file, 0);
+        let (put_back, answers) = (wizard.load(file, 0), wizard.answers.get_untracked());
         wizard.answers.set(Answers::default());
         host.go(&Page::Add(step));
         notices.offer_undo(message, move || {
-            let (file, index, answers, secrets) = before.clone();
-            wizard.load(file, index);
-            wizard.answers.set(answers);
-            wizard.secrets.document.set(secrets);
+            put_back();
+            wizard.answers.set(answers.clone());
         });
     };
     let open = move |event| {
@@ -57,7 +53,11 @@ pub fn Toolbar(wizard: Wizard) -> impl IntoView {
 fn ClusterPicker(wizard: Wizard) -> impl IntoView {
     let typed = wizard.cluster().key("name").text();
     let names = memo(move || wizard.names());
-    let switch = Callback::new(move |index: String| wizard.switch_to(index.parse().unwrap_or(usize::MAX)));
+    let (notices, refresh) = (Notices::get(), Trigger::new());
+    let switch = Callback::new(move |index: String| match is_readable(wizard, notices) {
+        true => wizard.switch_to(index.parse().unwrap_or(usize::MAX)),
+        false => refresh.notify(),
+    });
     let options = move || {
         let title = |(index, name): (usize, &String)| {
             let name = if index == wizard.index.get() { typed.get() } else { name.clone() };
@@ -66,7 +66,6 @@ fn ClusterPicker(wizard: Wizard) -> impl IntoView {
         names.read().iter().enumerate().map(title).chain([("new".into(), "Add another…".into())]).collect()
     };
     // Thousands of options would make typing a name slow, so they are drawn anew only when the list is opened.
-    let refresh = Trigger::new();
     let is_useful = memo(move || !typed.with(String::is_empty) || names.with(Vec::len) > 1);
     let list = move || {
         refresh.track();
@@ -94,7 +93,19 @@ fn cluster_file(text: &str) -> Result<Draft, String> {
     }
 }
 
+/// Whether the file has all that was typed. If not, this says so.
+fn is_readable(wizard: Wizard, notices: Notices) -> bool {
+    let is_readable = untrack(|| wizard.form.check_readable()).is_ok();
+    if !is_readable {
+        notices.say("First mend or drop the YAML that cannot be read yet. It would be lost.");
+    }
+    is_readable
+}
+
 fn save(wizard: Wizard, notices: Notices) {
+    if !is_readable(wizard, notices) {
+        return;
+    }
     let file = untrack(|| wizard.whole());
     browser::download("clusters.yaml", file.to_yaml().as_bytes());
     let checked = match wizard.server.get_untracked() {

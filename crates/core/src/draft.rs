@@ -105,6 +105,20 @@ impl Draft {
         whole
     }
 
+    /// Where `part`, which stands for the cluster at `index`, repeats the name or the id of another cluster.
+    pub fn clashes(&self, index: usize, part: &Self) -> Problems {
+        let mut problems = Problems::default();
+        for key in ["name", "id"] {
+            let path = Self::cluster_path(0).key(key);
+            let own = part.get(&path).as_str();
+            let mut others = self.0.field("clusters").items().iter().enumerate().filter(|(place, _)| *place != index);
+            if !own.is_empty() && others.any(|(_, other)| other.field(key).as_str() == own) {
+                problems.error(path, format!("another cluster of this file has this {key} too"));
+            }
+        }
+        problems
+    }
+
     /// The file's text, fit for Git and for browser storage: a secret that strayed into it is left out.
     pub fn to_yaml(&self) -> String {
         yaml::to_string(&self.without_secrets().0)
@@ -116,8 +130,8 @@ impl Draft {
         tree.for_each_text(&|text| {
             if certificate::holds_private_key(text) {
                 text.clear();
-            } else if text.contains(['@', '/', ' ']) {
-                *text = redact::strip(text).into();
+            } else {
+                *text = redact::strip(redact::before_unfinished_login(text)).into();
             }
         });
         Self(tree)

@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// The characters of the ids and tokens that Rancher generates.
-const RANCHER_ALPHABET: &[u8] = b"bcdfghjklmnpqrstvwxz2456789";
+pub(crate) const RANCHER_ALPHABET: &[u8] = b"bcdfghjklmnpqrstvwxz2456789";
 const ID_ALPHABET: &[u8] = b"abcdefghijklmnopqrstuvwxyz0123456789";
 const TOKEN_LENGTH: usize = 54;
 

@@ -84,6 +84,15 @@ impl Preset {
         // Terms are alternatives, so a rule holds only if every term has it.
         let terms = affinity.key("nodeAffinity").key(REQUIRED).key("nodeSelectorTerms");
         for term in 0..draft.get(&terms).items().len().max(1) {
+            if let Self::DedicatedPool { key, .. } = self {
+                // No node has two values for one label, so another pool of the same key is replaced.
+                let list = terms.index(term).key("matchExpressions");
+                let is_pool =
+                    |rule: &Node| rule.field("key").as_str() == key && rule.field("operator").as_str() == "In";
+                if let Some(index) = draft.get(&list).items().iter().position(is_pool) {
+                    draft.set(&list.index(index), Node::from(&rules[0]));
+                }
+            }
             rules.iter().for_each(|rule| add(draft, &terms.index(term).key("matchExpressions"), rule.into()));
         }
     }

@@ -8,7 +8,7 @@ pub const MASK: &str = "••••••••";
 /// Shorter words are prose or placeholders. Rancher's tokens have 54 characters.
 const SHORTEST_TOKEN: usize = 16;
 
-/// `text` with the tokens of import URLs and node commands, and the logins of URLs, masked.
+/// `text` with Rancher's tokens, and the logins of URLs, masked.
 pub fn redact(text: &str) -> String {
     let mut text = text.to_owned();
     for (opening, closing) in [("/v3/import/", "_ "), ("--token ", " "), ("--token=", " ")] {
@@ -23,7 +23,7 @@ pub fn redact(text: &str) -> String {
     text.split_inclusive(char::is_whitespace)
         .map(|word| match login_in(word) {
             Some(login) => format!("{}{MASK}{}", &word[..login.start], &word[login.end..]),
-            None => word.to_owned(),
+            None => mask_bare_token(word),
         })
         .collect()
 }
@@ -38,6 +38,21 @@ pub fn message(text: &str) -> String {
     const LONGEST: usize = 600;
     let masked: String = text.trim().split_inclusive('"').map(redact).collect();
     masked.chars().take(LONGEST).map(|c| if c.is_control() { ' ' } else { c }).collect()
+}
+
+/// An address up to where a password is still being typed into it, as in `http://user:passw`.
+pub(crate) fn before_unfinished_login(url: &str) -> &str {
+    let authority = url.strip_prefix("http://").or_else(|| url.strip_prefix("https://"));
+    match authority.filter(|rest| !rest.contains(['/', '@', '[', ' '])).and_then(|rest| rest.split_once(':')) {
+        Some((_, rest)) if !rest.bytes().all(|c| c.is_ascii_digit()) => &url[..url.len() - rest.len()],
+        _ => url,
+    }
+}
+
+/// Rancher's registration and API tokens are 54 characters of an alphabet with no vowels, so they show by themselves.
+fn mask_bare_token(word: &str) -> String {
+    let runs = word.split(|c: char| !c.is_ascii() || !crate::identity::RANCHER_ALPHABET.contains(&(c as u8)));
+    runs.filter(|run| run.len() >= 50).fold(word.to_owned(), |word, token| word.replace(token, MASK))
 }
 
 /// Where `user:password` stands in a URL, which may lack its scheme. The `@` follows the range.

@@ -26,15 +26,9 @@ pub fn Identity(wizard: Wizard, route: Route) -> impl IntoView {
         }
         token.set_text(&identity::new_token(&for_token));
     };
-    // Each way keeps its own id and token, so looking at the other one loses nothing.
-    let set_aside = StoredValue::new((String::new(), String::new()));
     let choose = move |way| {
-        let (other_id, other_token) = set_aside.get_value();
-        set_aside.set_value((id.peek().as_str().into(), typed.get_untracked()));
-        id.set_text(&other_id);
-        token.set_text(&other_token);
-        wizard.chooses_identity.set(way == "drover");
-        if way == "drover" && other_id.is_empty() {
+        wizard.swap_identity(route, way == "drover");
+        if way == "drover" && !id.is_set() {
             choose_token();
         }
     };

@@ -13,7 +13,7 @@ use leptos::prelude::*;
 
 use super::Wizard;
 use crate::{
-    agents::{Proxy, Variables},
+    agents::{LoginFields, Proxy, Variables},
     connected::ReleasePicker,
     form::{FormOrYaml, Input, Issues, LabelsField, TextField, Toggle},
     ui::*,
@@ -34,7 +34,7 @@ pub fn DetailsStep(wizard: Wizard) -> impl IntoView {
     view! {
         <div class="editor">
             <div class="tabs"><Title text=Signal::derive(title) /></div>
-            <FormOrYaml at=wizard.form.at(Path::root()) label="The cluster file as YAML">
+            <FormOrYaml at=wizard.form.at(Path::root()) label="This cluster and its Rancher as YAML">
                 {live(move || {
                     wizard.index.track();
                     view! { <Details wizard route=wizard.route.get() is_connected=wizard.is_connected() /> }
@@ -77,11 +77,7 @@ fn Details(wizard: Wizard, route: Route, is_connected: bool) -> impl IntoView {
             <Fold title="Private registry" open=registry.is_set()>
                 <TextField at=registry.key("url") label="Registry for this cluster" placeholder="mirror.example.com/docker.io"
                     hint="In place of Rancher's default registry. An import needs Rancher 2.11, and a login needs 2.15." />
-                <div class="row">
-                    <TextField at=wizard.secret("registry").key("username") label="Registry user name" input=Input::Text />
-                    <TextField at=wizard.secret("registry").key("password") label="Registry password" input=Input::Password />
-                </div>
-                <Issues at=wizard.secret("registry") />
+                <LoginFields at=wizard.secret("registry") labels=["The registry needs a login", "Registry user name", "Registry password"] />
             </Fold>
             <Fold title="Description, labels and workspace" open=extras>
                 <TextField at=cluster.key("description") label="Description" input=Input::Text />

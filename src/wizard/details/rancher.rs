@@ -33,7 +33,7 @@ pub fn Rancher(wizard: Wizard) -> impl IntoView {
             <Cards legend="Agent TLS mode" choices=modes chosen choose=move |key| mode.set_text(key) />
             <TextField at=cacerts label="CA certificate" input=Input::Lines placeholder="-----BEGIN CERTIFICATE-----"
                 write=move |typed: String| cacerts.set_text(&certificate::from_pasted(&typed))
-                hint="The setting `cacerts`, which Rancher also serves at `/cacerts`. Leave it empty if that is." />
+                hint="The setting `cacerts`, which Rancher also serves at `/cacerts`. If Rancher has none, leave this empty." />
         </Section>
     }
 }

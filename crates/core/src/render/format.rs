@@ -11,7 +11,7 @@ use crate::{
 const EXISTING: &str = "A cluster on route `existing` is only edited, by `drover apply`, so it has no files.";
 
 macro_rules! formats {
-    ($($name:ident $key:literal $description:literal $check:path, $render:path;)*) => {
+    ($($name:ident $key:literal $title:literal $description:literal $check:path, $render:path;)*) => {
         /// What to render.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Format {
@@ -25,6 +25,11 @@ macro_rules! formats {
             /// The format's name on the command line.
             pub fn key(self) -> &'static str {
                 [$($key),*][self as usize]
+            }
+
+            /// The format's name for people.
+            pub fn title(self) -> &'static str {
+                [$($title),*][self as usize]
             }
 
             /// What it is, in a line.
@@ -50,13 +55,13 @@ macro_rules! formats {
 }
 
 formats! {
-    Agent "agent" "The agent manifest, or a custom cluster's node commands" check_agent, agent_output;
-    Rancher "rancher" "The objects for Rancher's own cluster" check_rancher, rancher_output;
-    Terraform "terraform" "A module for Terraform or OpenTofu" terraform::check, terraform::render;
-    Helm "helm" "Helm charts for Rancher's own cluster and for the agent" gitops::check, helm::render;
-    Kustomize "kustomize" "Kustomizations for Rancher's own cluster and for the agent" gitops::check, gitops::kustomize;
-    ArgoCd "argocd" "The kustomizations, with Argo CD's Applications" gitops::check, gitops::argocd;
-    Flux "flux" "The kustomizations, with Flux's objects that apply them" gitops::check, gitops::flux;
+    Agent "agent" "Agent" "The agent manifest, or a custom cluster's node commands" check_agent, agent_output;
+    Rancher "rancher" "Rancher" "The objects for Rancher's own cluster" check_rancher, rancher_output;
+    Terraform "terraform" "Terraform" "A module for Terraform or OpenTofu" terraform::check, terraform::render;
+    Helm "helm" "Helm" "Helm charts for Rancher's own cluster and for the agent" gitops::check, helm::render;
+    Kustomize "kustomize" "Kustomize" "Kustomizations for Rancher's own cluster and for the agent" gitops::check, gitops::kustomize;
+    ArgoCd "argocd" "Argo CD" "The kustomizations, with Argo CD's Applications" gitops::check, gitops::argocd;
+    Flux "flux" "Flux" "The kustomizations, with Flux's objects that apply them" gitops::check, gitops::flux;
 }
 
 impl Format {

@@ -254,6 +254,12 @@ pub(crate) fn rancher_side(server: &Server, cluster: &Cluster, secrets: &Cluster
     } else if !has_id && cluster.route() != Route::Custom {
         output.notes.push("A cluster without an id gets one made from its name. If Rancher already has the cluster, set its id first.");
     }
+    if cluster.route() == Route::Custom {
+        output.notes.push(
+            "Whatever applies a custom cluster's object owns its Kubernetes version. Upgrade it by changing \
+             kubernetesVersion here, since a sync would undo an upgrade made in Rancher.",
+        );
+    }
     if settings().any(|settings| settings.scheduling_customization.is_some()) {
         output.notes.push("Rancher accepts a priority class or a budget only while its feature cluster-agent-scheduling-customization is on.");
     }
@@ -265,5 +271,12 @@ pub(crate) fn objects_file(name: String, header: &str, objects: &[Value], usage:
     let fields = objects.iter().flat_map(|object| SECRET_FIELDS.map(|[section, key]| object[section][key].as_str()));
     let mut secrets: Vec<String> = fields.flatten().map(Into::into).collect();
     secrets.sort_unstable_by_key(String::len);
-    File { name, content: yaml::comment(header) + &yaml::documents(objects), usage, secrets }
+    let mut file = File { name, content: yaml::documents(objects), usage, secrets };
+    let warning = if file.usage == Usage::RancherObjects && file.holds_secrets() {
+        "\nIt holds a credential: keep it out of Git."
+    } else {
+        ""
+    };
+    file.content.insert_str(0, &yaml::comment(&format!("{header}{warning}")));
+    file
 }

@@ -2,8 +2,8 @@
 
 use super::{agent, cloud, each, env, names, resources};
 use crate::{
-    Capability, Problems, Version, identity,
-    model::{Agent, Cluster, Route},
+    Capability, Problems, Version, effective, identity,
+    model::{Affinity, Agent, Cluster, Route},
     plan,
     problem::quoted,
     render::VERSION_MANAGEMENT,
@@ -56,6 +56,10 @@ pub(super) fn check_effective(
                 problems.error(problem.path.clone(), format!("with its profiles, {}", problem.message));
             }
         }
+        if cluster.route() == Route::Register && settings.override_affinity.as_ref().is_some_and(needs_control_plane) {
+            problems
+                .error(path.key("overrideAffinity"), "requires a control plane node, and EKS, AKS and GKE have none");
+        }
         if settings.tolerations().iter().any(agent::tolerates_every_key) {
             let path = path.key("appendTolerations");
             if is_custom {
@@ -66,6 +70,20 @@ pub(super) fn check_effective(
             }
         }
     }
+}
+
+fn needs_control_plane(affinity: &Affinity) -> bool {
+    let required = affinity
+        .node_affinity
+        .as_ref()
+        .and_then(|nodes| nodes.required_during_scheduling_ignored_during_execution.as_ref());
+    let terms = required.map_or(&[][..], |required| &required.node_selector_terms);
+    let roles = effective::control_plane_roles(&Version::newest());
+    !terms.is_empty()
+        && terms.iter().all(|term| {
+            let mut rules = term.match_expressions.iter().flatten();
+            rules.any(|rule| roles.contains(&rule.key.as_str()) && matches!(rule.operator.as_str(), "In" | "Exists"))
+        })
 }
 
 fn name(cluster: &Cluster) -> Result<(), String> {
@@ -120,7 +138,9 @@ fn kubernetes_release(release: &str) -> Result<(), String> {
     });
     match parts {
         Some(parts) if parts.into_iter().all(is_number) => Ok(()),
-        _ if release.is_empty() => Err(format!("required: {EXAMPLE}")),
+        _ if release.is_empty() => {
+            Err(format!("required: {EXAMPLE}; to edit a cluster that Rancher has, use route `existing`"))
+        }
         _ => Err(format!("{} is not {EXAMPLE}", quoted(release))),
     }
 }

@@ -86,8 +86,8 @@ fn a_saved_draft_drops_stray_secrets_and_nothing_else() {
     let harmless = "a: mailto:me@example.com\nb: pass --token to it\nc: r.example.com:5000/agent:v1@sha256:12ab\nd: https://example.com/@me\n";
     assert_eq!(Draft::parse(&Draft::parse(harmless).unwrap().to_yaml()), Draft::parse(harmless));
     let stray = format!(
-        "a: http://me:{TOKEN}@proxy\nb: me:{TOKEN}@proxy:3128\nc: https://r/v3/import/{TOKEN}_c-abcde.yaml\nd: -----BEGIN PRIVATE KEY----- {TOKEN}"
+        "a: http://me:{TOKEN}@proxy\nb: me:{TOKEN}@proxy:3128\nc: https://r/v3/import/{TOKEN}_c-abcde.yaml\nd: -----BEGIN PRIVATE KEY----- {TOKEN}\ne: {TOKEN}\nf: token-abcde:{TOKEN}\ng: http://me:hunter2"
     );
     let saved = Draft::parse(&stray).unwrap().to_yaml();
-    assert!(!saved.contains(TOKEN) && saved.contains("http://proxy"), "{saved}");
+    assert!(!saved.contains(TOKEN) && !saved.contains("hunter2") && saved.contains("http://proxy"), "{saved}");
 }

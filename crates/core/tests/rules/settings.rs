@@ -62,6 +62,8 @@ fn selectors() {
 #[test]
 fn presets_are_valid_keep_the_default_and_add_nothing_twice() {
     let mut draft = Draft::parse(&file("2.15.0", "name: a, route: import")).unwrap();
+    let mistyped = Preset::dedicated_pool("pool=infar").unwrap();
+    mistyped.apply(&mut draft, &Draft::cluster_path(0), Agent::Cluster, &Version::newest(), &Settings::default());
     let apply_all = |draft: &mut Draft| {
         for preset in
             [Preset::dedicated_pool("pool=infra:NoSchedule").unwrap(), Preset::ControlPlaneOnly, Preset::NoSpotNodes]
@@ -82,6 +84,21 @@ fn presets_are_valid_keep_the_default_and_add_nothing_twice() {
         json!({"key": "kubernetes.io/os", "operator": "NotIn", "values": ["windows"]})
     );
     assert_eq!(terms[0]["matchExpressions"][1], json!({"key": "pool", "operator": "In", "values": ["infra"]}));
+}
+
+#[test]
+fn a_cloud_cluster_has_no_control_plane_nodes() {
+    let mut draft =
+        Draft::parse(&file("2.15.0", "name: a, route: register, eks: {name: a, region: b, credential: 'c:d'}"))
+            .unwrap();
+    Preset::ControlPlaneOnly.apply(
+        &mut draft,
+        &Draft::cluster_path(0),
+        Agent::Fleet,
+        &Version::newest(),
+        &Settings::default(),
+    );
+    assert_refused(draft.validate(), "EKS, AKS and GKE have none");
 }
 
 #[test]

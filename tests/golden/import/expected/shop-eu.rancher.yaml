@@ -1,5 +1,6 @@
 # shop-eu as Rancher knows it. Apply this to Rancher's own cluster, `local`.
 # Deleting the Cluster deletes it from Rancher, so never prune it.
+# It holds a credential: keep it out of Git.
 ---
 apiVersion: v1
 kind: Secret

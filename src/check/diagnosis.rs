@@ -1,0 +1,61 @@
+//! What is wrong with a cluster that Rancher has, from Rancher's tunnel and from what the user pastes.
+
+use drover_core::{
+    check::{self, DUMP_COMMAND, Known, LOG_COMMAND, Level, Question},
+    plan::{Observed, timeline},
+};
+use drover_rancher::{Saved, snapshot::Reach};
+use leptos::prelude::*;
+
+use super::{Evidence, findings};
+use crate::{
+    connected::{Connection, Work},
+    form::Form,
+    ui::*,
+};
+
+/// Fills `evidence`, and does so again after a save and whenever the cluster reaches another stage.
+pub fn diagnosis(
+    evidence: Evidence,
+    form: Form,
+    latest: RwSignal<Observed>,
+    saved: RwSignal<Option<Saved>>,
+) -> AnyView {
+    let (connection, again) = (Connection::get(), Trigger::new());
+    // The cluster as it was when its evidence was read, since a newer one would disagree with that.
+    let seen = RwSignal::new(None::<Observed>);
+    let stage =
+        memo(move || timeline::stages(&latest.read()).into_iter().map(|stage| stage.detail + "\n").collect::<String>());
+    let work = Work::new(Box::new(move || {
+        stage.track();
+        saved.track();
+        again.track();
+        let (rancher, cluster) = (connection.rancher(), latest.get_untracked());
+        Box::pin(async move {
+            let mut snapshot = rancher.look_at(&cluster, Reach::Survey).await;
+            seen.set(Some(rancher.add_own_evidence(&cluster, &mut snapshot).await?));
+            evidence.start_from(snapshot);
+            Ok(())
+        })
+    }));
+    let report = move || {
+        let (rancher, seen) = (connection.rancher(), seen.get()?);
+        let known = Known { server: Some(rancher.server()), observed: Some(&seen), ..Known::default() };
+        let mut report = check::run(Question::After, &evidence.snapshot.read(), known);
+        // The page follows a save in a place of its own.
+        report.findings.retain(|finding| finding.rule != "not-applied" || finding.severity != Level::Unsettled);
+        Some(report)
+    };
+    view! {
+        <section class="stack diagnosis" aria-label="Checks">
+            {work.view("Checking the cluster…")}
+            {live(move || report().map(|report| findings::verdict(&report, Some(form))))}
+            <Fold title="Add kubectl output or a log, or get a report">
+                {evidence.input(&[DUMP_COMMAND, LOG_COMMAND])}
+                <div>{button("", "Read the cluster again", move || again.notify())}</div>
+                {live(move || report().map(|report| findings::background(&report)))}
+            </Fold>
+        </section>
+    }
+    .into_any()
+}

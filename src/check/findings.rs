@@ -1,0 +1,77 @@
+//! Draws findings and reports, whichever rule they come from.
+
+use drover_core::{
+    Draft,
+    check::{Finding, Fix, Placed, Report},
+};
+use leptos::prelude::*;
+
+use crate::{browser, form::Form, ui::*};
+
+/// The findings. With a `form`, whose first cluster they are about, their fixes can be accepted.
+pub fn findings(list: &[Finding], form: Option<Form>) -> AnyView {
+    let finding = |Finding { severity, seen, cause, next, command, fix, .. }: &Finding| {
+        let tone = ["error", "warning", "info"][*severity as usize];
+        let parts = vec![
+            view! { <p>{badge(tone, &sentence(severity.title()))}" "<b>{prose(seen)}</b></p> }.into_any(),
+            paragraph("", cause),
+            paragraph("", next),
+            when(!command.is_empty(), || view! { <Command text=command.clone() /> }),
+            fix.clone().map(|fix| offer(fix, form)).into_any(),
+        ];
+        view! { <div class=format!("banner stack finding {tone}") role="group" aria-label="Finding">{parts}</div> }
+    };
+    each(list, finding).into_any()
+}
+
+/// A report's findings, or that it has none.
+pub fn verdict(report: &Report, form: Option<Form>) -> AnyView {
+    if report.findings.is_empty() { banner("success", "No findings.") } else { findings(&report.findings, form) }
+}
+
+/// The rest of a report, with the way to a ticket.
+pub fn background(report: &Report) -> AnyView {
+    let list = |title, lines: &[String]| {
+        let lines: Vec<&str> = lines.iter().map(String::as_str).collect();
+        let (is_empty, content) = (lines.is_empty(), bullets(&lines));
+        when(!is_empty, || view! { <Fold title>{content}</Fold> })
+    };
+    let ticket = report.to_ticket();
+    let placed = placement(&report.placement, None);
+    let download = button("", "Download a report", move || browser::download("drover-report.txt", ticket.as_bytes()));
+    vec![
+        when(!report.placement.is_empty(), || view! { <Fold title="Where the pods can run">{placed}</Fold> }),
+        list("Images to mirror", &report.images),
+        list("Fields that Rancher enforces in the cloud", &report.managed),
+        list("Not checked", &report.unchecked),
+        view! { <div class="actions">{download}{hint("For a ticket, with secrets removed.")}</div> }.into_any(),
+    ]
+    .into_any()
+}
+
+/// On how many nodes each pod can run, and why. With `only`, it gives the reasons for just the pod of that name.
+pub fn placement(list: &[Placed], only: Option<&str>) -> AnyView {
+    let (mut badges, mut reasons) = (Vec::new(), Vec::new());
+    for placed in list {
+        badges.push(badge(if placed.fits.is_empty() { "error" } else { "success" }, &placed.summary()));
+        if only.is_none_or(|pod| pod == placed.pod) {
+            reasons.extend(placed.details().iter().map(|line| format!("`{}`: {line}", placed.pod)));
+        }
+    }
+    let reasons = bullets(&reasons.iter().map(String::as_str).collect::<Vec<_>>());
+    view! { <div class="actions">{badges}</div>{reasons} }.into_any()
+}
+
+fn offer(fix: Fix, form: Option<Form>) -> AnyView {
+    let (text, notices) = (fix.to_yaml(), Notices::get());
+    let accept = form.map(|Form { document, .. }| {
+        let accept = move || {
+            let before = document.get_untracked();
+            document.update(|draft| fix.apply(draft, &Draft::cluster_path(0)));
+            notices
+                .offer_undo("The fix is in the form, and not saved yet.", move || _ = document.try_set(before.clone()));
+        };
+        view! { <div>{button("", "Use this fix", accept)}</div> }
+    });
+    view! { <Code text label="Fix" />{accept} }.into_any()
+}
