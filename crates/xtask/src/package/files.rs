@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 use flate2::{Compression, write::GzEncoder};
 use sha2::{Digest, Sha256};
 use tar::Header;
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 use xshell::Shell;
 use zip::{CompressionMethod, ZipWriter, write::SimpleFileOptions};
 
@@ -23,9 +23,10 @@ pub const PROGRAM: &str = "drover";
 pub struct Files(BTreeMap<String, Vec<u8>>);
 
 impl Files {
+    /// Leaves out hidden files, such as what an interrupted Trunk leaves behind.
     pub fn read(folder: &Path) -> Result<Self> {
         let mut files = Self::default();
-        for entry in WalkDir::new(folder) {
+        for entry in WalkDir::new(folder).min_depth(1).into_iter().filter_entry(is_visible) {
             let path = entry?.into_path();
             if path.is_file() {
                 files.add(path.strip_prefix(folder)?.to_string_lossy(), fs::read(&path)?);
@@ -101,6 +102,10 @@ impl Files {
         }
         Ok(archive.finish()?.into_inner())
     }
+}
+
+fn is_visible(entry: &DirEntry) -> bool {
+    !entry.file_name().to_string_lossy().starts_with('.')
 }
 
 pub fn gzip(content: &[u8]) -> Result<Vec<u8>> {
