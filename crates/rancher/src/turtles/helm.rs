@@ -1,4 +1,5 @@
-//! Has Rancher run Helm, through its chart repositories and apps.
+//! Has Rancher run Helm, through its chart repositories and apps. The names in these paths are those of
+//! Kubernetes objects, so they need no escaping.
 
 use drover_core::{
     plan::json::Json,
@@ -7,11 +8,7 @@ use drover_core::{
 };
 use serde_json::Value;
 
-use crate::{
-    Error, Rancher, Result,
-    client::{escaped, request},
-    transport::Request,
-};
+use crate::{Error, Rancher, Result, client::request, transport::Request};
 
 /// An upgrade that may install, since that can be repeated and a plain install cannot.
 pub(super) fn install(app: &Target, chart: &Chart, mut values: Value) -> Request {
@@ -25,13 +22,12 @@ pub(super) fn install(app: &Target, chart: &Chart, mut values: Value) -> Request
     body["install"] = true.into();
     body["wait"] = true.into();
     body["charts"] = Value::Array(vec![entry]);
-    let path = format!("/v1/catalog.cattle.io.clusterrepos/{}?action=upgrade", escaped(&chart.repository));
+    let path = format!("/v1/catalog.cattle.io.clusterrepos/{}?action=upgrade", chart.repository);
     request("POST", path, Some(&body))
 }
 
 pub(super) fn uninstall(app: &Target) -> Request {
-    let path =
-        format!("/v1/catalog.cattle.io.apps/{}/{}?action=uninstall", escaped(&app.namespace), escaped(&app.name));
+    let path = format!("/v1/catalog.cattle.io.apps/{}/{}?action=uninstall", app.namespace, app.name);
     request("POST", path, Some(&options()))
 }
 
@@ -47,8 +43,8 @@ impl Rancher {
         if app.is_null() {
             return Ok(Value::Null);
         }
-        let record = escaped(&format!("sh.helm.release.v1.{}.v{}", target.name, app.at("spec.version")));
-        let path = format!("/v1/secrets/{}/{record}?includeHelmData=true", escaped(&target.namespace));
+        let record = format!("sh.helm.release.v1.{}.v{}", target.name, app.at("spec.version"));
+        let path = format!("/v1/secrets/{}/{record}?includeHelmData=true", target.namespace);
         let secret = self.client().get("read the release's values", path).await?;
         match secret.at("data.release") {
             release @ Value::Object(_) => Ok(release["config"].clone()),

@@ -25,7 +25,7 @@ pub async fn route(call: &Call) -> Option<Answer> {
         ("POST", ["catalog.cattle.io.clusterrepos", name], "upgrade") => upgrade(call, name).await,
         ("POST", ["catalog.cattle.io.apps", namespace, name], "uninstall") => uninstall(call, namespace, name).await,
         ("GET", ["secrets", namespace, name], _) if call.parameter("includeHelmData") == "true" => {
-            record(call, namespace, &name.replace("%2E", ".")).await
+            record(call, namespace, name).await
         }
         _ => return None,
     })
