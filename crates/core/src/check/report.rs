@@ -116,7 +116,7 @@ fn unchecked(case: &Case<'_>) -> Vec<String> {
         ),
     ];
     let notes = notes.into_iter().filter(|(holds, _)| *holds).map(|(_, note)| note.into());
-    snapshot.gaps.iter().map(|gap| scrub(gap)).chain(notes).collect()
+    snapshot.gaps.iter().filter(|_| case.question != Question::Placement).map(|gap| scrub(gap)).chain(notes).collect()
 }
 
 fn images(case: &Case<'_>) -> Vec<String> {

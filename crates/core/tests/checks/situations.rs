@@ -163,6 +163,7 @@ fn healthy_clusters_give_no_finding() {
         + &handshake("502 Bad Gateway", "")
         + "level=error msg=\"unable to read CA file from /etc/kubernetes/ssl/certs/serverca: no such file\"\n\
            level=info msg=\"Connecting to proxy\"\nlevel=info msg=\"Starting /v1, Kind=Service controller\"\n\
+           level=error msg=\"error syncing cattle-system/a: admission webhook b denied the request\"\n\
            level=error msg=\"Failed to read API for groups metrics.k8s.io: dial tcp 10.43.2.1:443: connection refused\"\n";
     let running = agent(FEATURES) + &pod("", "ready: true") + &event("Pod", "0/1 nodes are available") + &recovered;
     let role = "node-role.kubernetes.io/control-plane";

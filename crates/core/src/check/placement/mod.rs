@@ -12,7 +12,7 @@ use serde::Serialize;
 use wish::Wish;
 
 use super::{Case, snapshot::Machine};
-use crate::{effective::OS_LABEL, model::Agent, plan::ClusterKind, render::AGENT_NAMESPACE};
+use crate::{effective::OS_LABEL, model::Agent, plan::ClusterKind, render::AGENT_NAMESPACE, turtles::fleet};
 
 /// One of the things that Rancher runs in a cluster.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -157,8 +157,12 @@ pub(super) fn trials<'a>(case: &Case<'a>) -> Vec<Trial<'a>> {
     if case.snapshot.machines().all(|machine| machine.is_autopilot() || machine.is_fargate()) {
         return Vec::new();
     }
-    let skipped = usize::from(case.kind() == Some(ClusterKind::Local));
-    Component::ALL[skipped..].iter().map(|component| trial(case, Wish::new(case, *component))).collect()
+    let is_there = |component: &Component| match component {
+        Component::Cluster => case.kind() != Some(ClusterKind::Local),
+        Component::Fleet => !fleet::is_left_to_others(case.management()),
+        _ => true,
+    };
+    Component::ALL.into_iter().filter(is_there).map(|component| trial(case, Wish::new(case, component))).collect()
 }
 
 fn trial<'a>(case: &Case<'a>, wish: Wish) -> Trial<'a> {

@@ -119,7 +119,13 @@ fn hit(line: &str) -> Option<Hit<'_>> {
     let judged = if waited.is_some_and(|millis| millis > 10_000) { "timed out" } else { line };
     let row =
         SIGNS.iter().position(|sign| (is_dial || sign.evidence != Evidence::Dial) && matches(sign.pattern, judged))?;
-    Some(Hit { row, line, is_retried: false })
+    // A working agent logs what its controllers meet anywhere in the cluster.
+    let is_chatter = line.contains("level=")
+        && matches!(
+            SIGNS[row].rule,
+            "admission" | "leftover-webhooks" | "image-pull" | "unschedulable" | "out-of-memory"
+        );
+    (!is_chatter).then_some(Hit { row, line, is_retried: false })
 }
 
 /// A pattern is groups joined by `&`, each of fragments joined by `|`. A line needs one fragment of every group.
