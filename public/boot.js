@@ -12,7 +12,8 @@ addEventListener('error', (event) => {
 });
 
 try {
-  await init();
+  const program = (await fetch('drover-app.bin')).body?.pipeThrough(new DecompressionStream('gzip'));
+  await init({ module_or_path: new Response(program, { headers: { 'Content-Type': 'application/wasm' } }) });
   const app = mount(/** @type {HTMLElement} */ (document.getElementById('app')), {
     home,
     route: route(),
@@ -21,7 +22,7 @@ try {
   addEventListener('hashchange', () => app.show(route()));
   status.hidden = true;
 } catch (error) {
-  report(`Drover could not start: ${error}. It needs a browser with WebAssembly.`);
+  report(`Drover could not start: ${error}. Reload the page, or try a newer browser.`);
 }
 
 if (home === 'static') {

@@ -1,9 +1,14 @@
 //! Builds and serves the page.
 
+use std::io::Read;
+
 use anyhow::Result;
 use xshell::{Cmd, Shell, cmd};
 
 use crate::tools::{self, WASM};
+
+/// The site's gzipped WebAssembly.
+pub const PROGRAM: &str = "drover-app.bin";
 
 /// The page never unwinds and shows no panic message. Building the standard library again without either, and for
 /// size, saves about 50 KB gzipped. These flags are unstable, so they are used with the pinned compiler only.
@@ -13,13 +18,25 @@ const SMALL: [(&str, &str); 4] = [
     ("CARGO_UNSTABLE_BUILD_STD_FEATURES", "optimize_for_size"),
     (
         "CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUSTFLAGS",
-        "-Zunstable-options -Cpanic=immediate-abort -Zlocation-detail=none",
+        "-Zunstable-options -Cpanic=immediate-abort -Zlocation-detail=none -Zfmt-debug=none",
     ),
 ];
 
 /// Builds the page into `dist`, as it is released.
 pub fn build(shell: &Shell) -> Result<()> {
-    Ok(pinned_trunk(shell)?.args(["build", "--release", "--locked"]).run()?)
+    pinned_trunk(shell)?.args(["build", "--release", "--locked"]).run()?;
+    // Zopfli's gzip is 5% smaller than Trunk's hook makes it.
+    let path = format!("dist/{PROGRAM}");
+    let (wasm, mut packed) = (inflate(&shell.read_binary_file(&path)?)?, Vec::new());
+    zopfli::compress(zopfli::Options::default(), zopfli::Format::Gzip, wasm.as_slice(), &mut packed)?;
+    Ok(shell.write_file(path, packed)?)
+}
+
+/// The WebAssembly inside [`PROGRAM`].
+pub fn inflate(program: &[u8]) -> Result<Vec<u8>> {
+    let mut wasm = Vec::new();
+    flate2::read::GzDecoder::new(program).read_to_end(&mut wasm)?;
+    Ok(wasm)
 }
 
 /// Builds the page and serves it on loopback until interrupted.

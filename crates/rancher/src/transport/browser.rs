@@ -7,9 +7,8 @@ use gloo_net::{
     http::RequestBuilder,
     websocket::{Message, futures::WebSocket},
 };
-use secrecy::{ExposeSecret, SecretString};
 use wasm_bindgen::JsCast;
-use web_sys::{HtmlDocument, RequestCache, RequestCredentials, RequestMode, Url};
+use web_sys::{HtmlDocument, RequestCache, RequestCredentials};
 
 use super::{LOGIN_HEADER, Messages, Request, Response, SESSION_PROOF, Transport};
 use crate::{Error, Result};
@@ -23,7 +22,6 @@ pub struct Browser {
 enum Login {
     Cookie,
     Served(String),
-    Bearer(SecretString),
 }
 
 impl Browser {
@@ -38,25 +36,6 @@ impl Browser {
         Self { origin: own_origin(), login: Login::Served(proof().unwrap_or_default()) }
     }
 
-    /// Calls the Rancher at `url`, with an API token or else with its cookie. Browsers allow this only to an
-    /// extension, or where something in front of Rancher adds CORS headers; otherwise calls end in [`Error::Blocked`].
-    ///
-    /// # Errors
-    /// The address is not an HTTPS one, or the token cannot be a header.
-    pub fn at(url: &str, token: Option<SecretString>) -> Result<Self> {
-        let url = url.trim();
-        let url = if url.contains("://") { Url::new(url) } else { Url::new(&format!("https://{url}")) };
-        let origin = url.map(|url| url.origin()).ok().filter(|origin| origin.starts_with("https://"));
-        let refusal = "Rancher's address must be like https://rancher.example.com";
-        let origin = origin.ok_or_else(|| Error::Unusable(refusal.into()))?;
-        let login = match token.as_ref().map(|token| token.expose_secret().trim()) {
-            None | Some("") => Login::Cookie,
-            Some(token) if token.bytes().all(|c| c.is_ascii_graphic()) => Login::Bearer(token.into()),
-            Some(_) => return Err(Error::Unusable("the API token must be like token-abcde:SECRET".into())),
-        };
-        Ok(Self { origin, login })
-    }
-
     async fn exchange(&self, request: &Request) -> Result<Response, gloo_net::Error> {
         let mut builder = RequestBuilder::new(&format!("{}{}", self.origin, request.path))
             .method(request.method.parse().unwrap_or_default())
@@ -64,9 +43,8 @@ impl Browser {
         builder = match &self.login {
             Login::Cookie => builder.credentials(RequestCredentials::Include),
             Login::Served(proof) => builder.header(SESSION_PROOF, proof),
-            Login::Bearer(token) => builder.header("authorization", &format!("Bearer {}", token.expose_secret())),
         };
-        if let Some(value) = csrf_cookie().filter(|_| self.origin == own_origin()) {
+        if let Some(value) = csrf_cookie() {
             builder = builder.header("x-api-csrf", &value);
         }
         for (name, value) in &request.headers {
@@ -81,12 +59,8 @@ impl Browser {
         Ok(Response { status: response.status(), login, retry_after, body: response.text().await? })
     }
 
-    /// A browser does not say why a call failed. If one whose answer we may not read gets through, it was CORS.
-    async fn failure(&self) -> Error {
-        let probe = || RequestBuilder::new(&format!("{}/ping", self.origin)).mode(RequestMode::NoCors).send();
-        if self.origin != own_origin() && probe().await.is_ok() {
-            return Error::Blocked;
-        }
+    /// A browser does not say why a call failed.
+    fn failure(&self) -> Error {
         Error::Unreachable(match self.login {
             Login::Served(_) => "`drover serve` does not answer; check that it still runs".into(),
             _ => format!("{} does not answer, or this browser does not trust its certificate", self.origin),
@@ -96,23 +70,17 @@ impl Browser {
 
 impl Transport for Browser {
     fn send<'a>(&'a self, request: &'a Request) -> LocalBoxFuture<'a, Result<Response>> {
-        Box::pin(async move {
-            match self.exchange(request).await {
-                Ok(response) => Ok(response),
-                Err(_) => Err(self.failure().await),
-            }
-        })
+        Box::pin(async move { self.exchange(request).await.map_err(|_| self.failure()) })
     }
 
     fn subscribe<'a>(&'a self, path: &'a str, messages: Vec<String>) -> LocalBoxFuture<'a, Result<Messages>> {
         Box::pin(async move {
             let closed = || Error::Unreachable("the WebSocket did not open".into());
             let url = format!("ws{}{path}", self.origin.trim_start_matches("http"));
-            // A page cannot put headers on a WebSocket, so the proof goes as its protocol, and a token not at all.
+            // A page cannot put headers on a WebSocket, so the proof goes as its protocol.
             let socket = match &self.login {
                 Login::Cookie => WebSocket::open(&url).ok(),
                 Login::Served(proof) => WebSocket::open_with_protocol(&url, proof).ok(),
-                Login::Bearer(_) => None,
             };
             let mut socket = socket.ok_or_else(closed)?;
             for message in messages {
@@ -133,7 +101,6 @@ impl Transport for Browser {
         match self.login {
             Login::Cookie => "log in to Rancher in another tab, then try again here",
             Login::Served(_) => "open the newest link that `drover serve` printed, or restart it with a new token",
-            Login::Bearer(_) => "make an API key with no scope in Rancher, under Account & API Keys",
         }
     }
 }

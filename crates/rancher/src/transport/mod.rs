@@ -1,13 +1,13 @@
 //! How requests reach Rancher. A transport knows the address and the login, and nothing of Rancher's API.
 
-#[cfg(target_arch = "wasm32")]
+#[cfg(feature = "browser")]
 mod browser;
 #[cfg(not(target_arch = "wasm32"))]
 mod native;
 
 use std::time::Duration;
 
-#[cfg(target_arch = "wasm32")]
+#[cfg(feature = "browser")]
 pub use browser::Browser;
 use futures::{future::LocalBoxFuture, stream::LocalBoxStream};
 #[cfg(not(target_arch = "wasm32"))]

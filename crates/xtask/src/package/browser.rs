@@ -5,6 +5,7 @@ use serde_json::{Map, Value};
 use xshell::Shell;
 
 use super::{Files, VERSION};
+use crate::site;
 
 /// The extension for `browser`, around the files of the `page`.
 pub fn extension(shell: &Shell, browser: &str, mut page: Files) -> Result<Files> {
@@ -17,6 +18,10 @@ pub fn extension(shell: &Shell, browser: &str, mut page: Files) -> Result<Files>
     manifest.insert("version".into(), VERSION.split(['-', '+']).next().into());
 
     page.take("service-worker.js")?;
+    // An extension's files are not downloaded, so its WebAssembly is not gzipped.
+    let wasm = site::inflate(&page.take(site::PROGRAM)?)?;
+    page.add("drover-app_bg.wasm", wasm);
+    page.add("index.html", page.text("index.html")?.replace(site::PROGRAM, "drover-app_bg.wasm"));
     page.add("manifest.json", serde_json::to_vec_pretty(&manifest)?);
     Ok(page.with(Files::read(&folder.join("extension"))?))
 }

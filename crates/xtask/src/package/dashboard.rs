@@ -4,10 +4,7 @@ use anyhow::Result;
 use serde_json::json;
 use xshell::{Shell, cmd};
 
-use super::{
-    Files, Release, VERSION,
-    files::{gzip, sha256},
-};
+use super::{Files, Release, VERSION, files::sha256};
 
 /// The Service that Rancher makes for a catalog image called `ui-extension-drover`.
 const CATALOG_URL: &str = "http://ui-extension-drover-svc.cattle-ui-plugin-system:8080";
@@ -18,11 +15,10 @@ pub fn plugin(shell: &Shell, site: &Files, embedded: Files) -> Result<Files> {
     let entry = files.take("entry.js")?;
     files.add(format!("drover-{VERSION}.umd.min.js"), entry);
     files.add("icon.svg", site.get("icon.svg")?);
-    // Some hosts mark a `.gz` file as encoded, and Rancher's download would then inflate it.
-    let wasm = site.get("drover-app_bg.wasm")?;
+    let wasm = site.get(crate::site::PROGRAM)?;
     let program = format!("drover-{}.bin", &sha256(wasm)[..16]);
     files.add("package.json", json!({"name": "drover", "version": VERSION, "program": program}).to_string());
-    files.add(program, gzip(wasm)?);
+    files.add(program, wasm);
 
     let mut endpoint = Files::default();
     endpoint.add("files.txt", files.iter().map(|(name, _)| format!("plugin/{name}\n")).collect::<String>());

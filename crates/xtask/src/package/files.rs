@@ -108,7 +108,7 @@ fn is_visible(entry: &DirEntry) -> bool {
     !entry.file_name().to_string_lossy().starts_with('.')
 }
 
-pub fn gzip(content: &[u8]) -> Result<Vec<u8>> {
+fn gzip(content: &[u8]) -> Result<Vec<u8>> {
     let mut encoder = GzEncoder::new(Vec::new(), Compression::best());
     encoder.write_all(content)?;
     Ok(encoder.finish()?)

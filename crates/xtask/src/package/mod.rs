@@ -46,7 +46,7 @@ pub fn run(shell: &Shell, arguments: &[String]) -> Result<()> {
         tools::pinned(shell)?;
     }
     let site = site.map_or_else(|| build_page(shell), Ok)?;
-    ensure!(site.join("drover-app_bg.wasm").is_file(), "{} does not hold the built page", site.display());
+    ensure!(site.join(crate::site::PROGRAM).is_file(), "{} does not hold the built page", site.display());
     let release = Release { site, charts_url, time: commit_time(shell)? };
     let mut packages = Files::default();
     if only != Some("cli") {
