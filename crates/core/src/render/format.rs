@@ -1,6 +1,9 @@
 //! The table of formats. A new format is a row here, and the two functions that the row names.
 
-use super::{Output, Request, agent_output, check_agent, check_rancher, rancher_output};
+use super::{
+    Output, Request,
+    sides::{agent_output, check_agent, check_rancher, rancher_output},
+};
 use crate::{
     Problems,
     export::{gitops, helm, terraform},
