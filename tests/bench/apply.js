@@ -32,7 +32,14 @@ export async function apply(cwd) {
       writeFileSync(`${cwd}/objects.json`, JSON.stringify({ apiVersion: 'v1', kind: 'List', items: clusters.map(object) }));
       const theirs = time([...kubectl, 'apply', '--server-side', '--force-conflicts', '--validate=false', '-f', 'objects.json'], { cwd });
       await settle();
-      row(`Change ${clusters.length} clusters, ${millis} ms of latency`, ours, { 'kubectl apply --server-side': theirs }, `${first} writes`);
+
+      // One process for each cluster takes so long that a tenth of them is timed.
+      const sample = clusters.filter((_, index) => index % 10 === 0).map(({ metadata }) => metadata.name);
+      const patch = JSON.stringify({ spec: { clusterAgentDeploymentCustomization: settings('xargs') } });
+      const each = ['xargs', '-P8', '-n1', ...kubectl, 'patch', 'clusters.management.cattle.io', '--type=merge', '-p', patch];
+      const patched = time(each, { input: sample.join('\n'), stdio: ['pipe', 'ignore', 'pipe'] }) * (clusters.length / sample.length);
+      await settle();
+      row(`Change ${clusters.length} clusters, ${millis} ms of latency`, ours, { 'kubectl apply --server-side': theirs, 'kubectl patch under xargs -P8': patched }, `${first} writes`);
       row('The same again', again, {}, `${second} writes`);
       await testbed.call('DELETE', '/testbed/faults');
     }

@@ -2,11 +2,12 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { cpus, tmpdir } from 'node:os';
 import { apply } from './apply.js';
+import { check } from './check.js';
 import { SEED } from './measure.js';
 import { page } from './page.js';
 import { render } from './render.js';
 
-const parts = { render, apply, page };
+const parts = { render, check, apply, page };
 const folder = mkdtempSync(`${tmpdir()}/drover-bench-`);
 console.log(`Seed ${SEED}, ${cpus().length} × ${cpus()[0].model}\n\n| Work | Drover | Peers |\n|---|---|---|`);
 try {

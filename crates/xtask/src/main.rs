@@ -17,7 +17,7 @@ const USAGE: &str = "usage: cargo xtask TASK
 
   run [ARGS]     build the page and serve it on http://127.0.0.1:8080; ARGS go to `trunk serve`
   sandbox [ARGS] open Drover on a stand-in for Rancher with sample clusters; ARGS go to the test bed
-  bench [PART]   time Drover beside its peers; the parts are render, apply and page
+  bench [PART]   time Drover beside its peers; the parts are render, check, apply and page
   site           build the page into dist/
   test [PART]    run every check, or one part: lint, rust or browser
   test release   test what `package` wrote, also in real builds of Rancher's dashboard (slow)
