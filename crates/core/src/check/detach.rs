@@ -31,6 +31,11 @@ pub struct Step {
     pub command: &'static str,
 }
 
+/// What Rancher does to a connected cluster that is deleted from it.
+pub(crate) const CLEAN_UP_JOB: &str = "About a minute later, a job of Rancher's deletes `cattle-system`, `cattle-fleet-system`, \
+    `cattle-impersonation-system`, `cattle-prometheus`, `cattle-logging` and `cattle-turtles-system` with all \
+    that they hold. Kubeconfigs that go through Rancher stop working, so have one that does not.";
+
 /// The clean-up, in order. Each step is harmless where Rancher's own job has done it.
 pub const CLEAN_UP: [Step; 5] = [
     Step {
@@ -102,9 +107,7 @@ pub fn effect(cluster: &Observed, has_namesake: Option<bool>) -> (Effect, &'stat
 /// What Rancher itself removes from the cluster.
 pub fn own_clean_up(cluster: &Observed) -> &'static str {
     if cluster.is_connected() {
-        "About a minute later, a job of Rancher's deletes `cattle-system`, `cattle-fleet-system`, \
-         `cattle-impersonation-system`, `cattle-prometheus`, `cattle-logging` and `cattle-turtles-system` with all \
-         that they hold. Kubeconfigs that go through Rancher stop working, so have one that does not."
+        CLEAN_UP_JOB
     } else {
         "The cluster is not connected, so Rancher leaves everything on it behind."
     }

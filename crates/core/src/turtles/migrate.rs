@@ -9,7 +9,7 @@ use super::{
     import, install,
     step::nested,
 };
-use crate::{Capability, plan::json::Json};
+use crate::{Capability, check::detach::CLEAN_UP_JOB, plan::json::Json};
 
 const CONFIG: &str = "fleet-addon-config";
 
@@ -22,7 +22,12 @@ pub(super) fn plan(planner: &mut Planner, to_caapf: bool) -> Result<(), String> 
     } else if found.is_offline && !release.is_built_in() {
         return Err("this depends on the installed release; connect, or choose the owner with the install".into());
     } else if found.is_offline {
-        planner.note("This sets the owner of new imports. Connect to see and move the clusters that Rancher has.");
+        planner.note("Connect to see and move the clusters that Rancher has.");
+        if !to_caapf {
+            let risk = "Rancher's Fleet agent then replaces CAAPF's on every imported cluster, and uninstalls the bundles \
+                        that do not target its new Fleet cluster.";
+            planner.plan.risks.push(risk.into());
+        }
     }
     if to_caapf { towards_caapf(planner) } else { towards_rancher(planner) }
 }
@@ -107,8 +112,8 @@ fn towards_caapf(planner: &mut Planner) -> Result<(), String> {
         }
         planner.plan.risks.push(format!(
             "`{shown}` is deleted from Rancher and imported again, since a Fleet workspace cannot be taken away. It \
-             keeps running, but loses its id `{id}`, its projects, members and agent settings. If the run stops in \
-             between, import it by name."
+             keeps running, but loses its id `{id}`, its projects, members and agent settings. {CLEAN_UP_JOB} Turtles \
+             waits for that job. If the run stops in between, import it by name."
         ));
         if let Some(old) = found.all(Kind::FLEET_CLUSTER).iter().find(|own| label(own, RANCHERS_LABEL) == id) {
             name_bundles(planner, &shown, old);

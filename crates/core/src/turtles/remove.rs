@@ -88,6 +88,9 @@ pub(super) fn hand_over(planner: &mut Planner) -> Result<(), String> {
             clusters.push("any Cluster API, RKE2 or K3s cluster".into());
         }
         planner.risk("Until Rancher is upgraded to 2.13, nothing scales, repairs or imports", &clusters);
+        let risk = "Unless the release's `cleanup` value is false, its uninstall also deletes the controllers of the kubeadm \
+                    and RKE2 providers, and their webhooks.";
+        planner.plan.risks.push(risk.into());
         uninstall(planner);
     }
     let owner = nested(&["metadata", "annotations", "meta.helm.sh/release-namespace"], "cattle-turtles-system".into());
@@ -96,7 +99,7 @@ pub(super) fn hand_over(planner: &mut Planner) -> Result<(), String> {
             planner.need("Give the resource type to the built-in Turtles", definition, Action::Patch(owner.clone()));
         }
     }
-    planner.note("Next, upgrade Rancher to 2.13. Providers other than the core one stay as they are.");
+    planner.note("Next, upgrade Rancher to 2.13. Then check that each provider's controller runs.");
     Ok(())
 }
 
