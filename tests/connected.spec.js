@@ -172,6 +172,9 @@ for (const [version, user, options] of [
       await press(page, 'edge-rke2');
       await expect(field(page, 'Variable').first()).toHaveValue('TZ');
       await expect(field(page, 'Proxy password')).toHaveValue('s3cret');
+      const [question] = await Promise.all([page.waitForEvent('dialog'), page.close({ runBeforeUnload: true })]);
+      expect(question.type()).toBe('beforeunload');
+      await question.accept();
     });
 
     test('shows both sides of a conflict and loses neither', async ({ page }) => {

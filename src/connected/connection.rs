@@ -37,6 +37,12 @@ impl Connection {
         let (link, rancher) = (RwSignal::new(Link::Offline), StoredValue::new_local(None));
         let connection = Self { link, sessions: StoredValue::default(), rancher, server, host: Host::get() };
         provide_context(connection);
+        let leaving = window_event_listener(leptos::ev::beforeunload, move |event| {
+            if connection.sessions.read_value().values().any(Session::is_edited) {
+                event.prevent_default();
+            }
+        });
+        on_cleanup(move || leaving.remove());
         if connection.host.home != Home::Static {
             connection.open();
         }

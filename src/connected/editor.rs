@@ -29,11 +29,14 @@ pub struct Session {
 }
 
 impl Session {
+    pub fn is_edited(&self) -> bool {
+        self.draft != self.base.draft() || *self.login.get(&Path::root()) != Node::Null
+    }
+
     /// Goes on with any unsaved edits, and else starts from the cluster as it is `now`.
     pub fn resume(earlier: Option<Self>, now: Observed) -> Self {
         match earlier {
-            Some(earlier) if earlier.draft != earlier.base.draft() => earlier,
-            Some(earlier) if *earlier.login.get(&Path::root()) != Node::Null => earlier,
+            Some(earlier) if earlier.is_edited() => earlier,
             earlier => Self {
                 draft: now.draft(),
                 login: Node::Null.into(),
