@@ -53,7 +53,7 @@ pub async fn run(args: &Args, output: Output) -> Result<()> {
     ensure!(piped.count() < 2, WrongCall("only one dump can be standard input".into()));
     let is_offline = args.evidence.is_given() && !args.fix && (args.name.is_none() || !args.connection.is_given());
     let reports = if is_offline {
-        offline(args.name.as_deref(), &args.evidence.gather().await?.unwrap_or_default())
+        offline(args.name.as_deref(), &args.evidence.gather().await?.unwrap_or_default())?
     } else {
         let rancher = args.connection.open().await?;
         match &args.name {
@@ -85,10 +85,16 @@ pub async fn run(args: &Args, output: Output) -> Result<()> {
 }
 
 /// A dump of Rancher's own cluster may hold many clusters.
-fn offline(name: Option<&str>, snapshot: &Snapshot) -> Vec<Report> {
+fn offline(name: Option<&str>, snapshot: &Snapshot) -> Result<Vec<Report>> {
     let ids: Vec<&str> = snapshot.cluster_ids().into_iter().filter(|id| *id != "local").collect();
-    let names = if name.is_none() && ids.len() > 1 { ids } else { vec![name.unwrap_or_default()] };
-    names.into_iter().map(|name| check::run(Question::After, snapshot, Known { name, ..Known::default() })).collect()
+    let are_many = name.is_none() && ids.len() > 1;
+    let ambiguous = "the dumps hold several of Rancher's clusters and one agent; name the cluster that it belongs to";
+    ensure!(!(are_many && snapshot.has_agent()), WrongCall(ambiguous.into()));
+    let names = if are_many { ids } else { vec![name.unwrap_or_default()] };
+    Ok(names
+        .into_iter()
+        .map(|name| check::run(Question::After, snapshot, Known { name, ..Known::default() }))
+        .collect())
 }
 
 async fn all(rancher: &Rancher) -> Result<Vec<Report>> {

@@ -65,7 +65,10 @@ impl Report {
 
     /// The report with versions and the end of each log, to paste into a ticket.
     pub fn to_ticket(&self) -> String {
-        let mut text = format!("Drover {} report\n\n{}\n", env!("CARGO_PKG_VERSION"), self.to_text().trim_end());
+        // A fix repeats a whole setting, and any variable in it may be a secret.
+        let mut report = self.clone();
+        report.findings.iter_mut().for_each(|finding| finding.fix = None);
+        let mut text = format!("Drover {} report\n\n{}\n", env!("CARGO_PKG_VERSION"), report.to_text().trim_end());
         text.push('\n');
         section(&mut text, "Background, with secrets removed", &self.background);
         text

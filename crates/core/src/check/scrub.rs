@@ -14,7 +14,20 @@ const MARKERS: [&str; 8] = [
     "--password ",
 ];
 /// What the name of a secret ends with, before `=` or `:`.
-const NAMES: [&str; 7] = ["token", "password", "passwd", "secret", "_key", "-key", "apikey"];
+const NAMES: [&str; 12] = [
+    "token",
+    "password",
+    "passwd",
+    "_pass",
+    "secret",
+    "_key",
+    "-key",
+    "apikey",
+    "secretkey",
+    "accesskey",
+    "sig",
+    "signature",
+];
 /// What the part of an API token before its colon holds.
 const TOKEN_NAMES: [&str; 2] = ["token-", "kubeconfig-u"];
 
@@ -40,7 +53,7 @@ pub(super) fn scrub(text: &str) -> String {
         }
         index += secret.max(next.len_utf8());
     }
-    clean.split_inclusive(['"', '\'', '`', '(', ')']).map(redact::redact).collect()
+    clean.split_inclusive(['"', '`']).map(redact::redact).collect()
 }
 
 fn follows_marker(before: &str, rest: &str) -> bool {
@@ -54,7 +67,13 @@ fn follows_marker(before: &str, rest: &str) -> bool {
         .iter()
         .any(|marker| bare.len() < before.len() && bare.ends_with(marker.trim_end()) || before.ends_with(marker))
         || name.is_some_and(|name| NAMES.iter().any(|known| name.ends_with(known)))
+        || name.is_some_and(|name| name.ends_with("proxy")) && rest.split(' ').next().is_some_and(is_bare_login)
         || last.ends_with(':') && TOKEN_NAMES.iter().any(|known| last.starts_with(known))
+}
+
+/// Whether a proxy's address starts with a login, and lacks the scheme that would show it as one.
+fn is_bare_login(address: &str) -> bool {
+    address.contains('@') && !address.contains("://")
 }
 
 /// Whether a word is long and no language. A checksum is, and is no secret.

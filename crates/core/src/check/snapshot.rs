@@ -91,6 +91,11 @@ impl Snapshot {
         self.machines().count()
     }
 
+    /// Whether it holds a cluster agent's Deployment, and so is about one cluster.
+    pub fn has_agent(&self) -> bool {
+        self.template(Component::Cluster).exists()
+    }
+
     /// The cluster agent's pods, each with whether it waits to restart, so that its last run has the log that tells.
     pub fn agent_pods(&self) -> Vec<(String, bool)> {
         let is_waiting = |pod: &Node| {

@@ -31,8 +31,10 @@ fn the_fix_is_the_narrowest_and_keeps_what_is_there() {
         {"key": "dedicated", "operator": "Equal", "value": "platform", "effect": "NoSchedule"},
     ]}});
     assert_eq!(serde_json::json!(found.findings[0].fix), expected);
-    let sick = report(Before, "id: c-7xk2p", &node("sick", "", &["node.kubernetes.io/not-ready:NoSchedule"]));
-    assert!(sick.findings.len() == 4 && sick.findings.iter().all(|finding| finding.fix.is_none()));
+    for taint in ["node.kubernetes.io/not-ready:NoSchedule", "weave.works/kured-node-reboot:NoSchedule"] {
+        let sick = report(Before, "id: c-7xk2p", &node("sick", "", &[taint]));
+        assert!(sick.findings.len() == 4 && sick.findings.iter().all(|finding| finding.fix.is_none()));
+    }
 }
 
 #[test]

@@ -19,6 +19,11 @@ fn secrets_are_removed_from_findings_and_tickets() {
         "AWS_ACCESS_KEY=SECRET",
         r#"{\"token\":\"SECRET\"}"#,
         "password: SECRET",
+        "DB_PASS=SECRET",
+        r#"{\"secretKey\":\"SECRET\"}"#,
+        "https://store.example.com/a?sig=SECRET",
+        "HTTP_PROXY=me:SECRET@proxy.example.com",
+        "via http://me:a(SECRET@proxy.example.com:3128",
         "via http://me:SECRET@proxy.example.com:3128",
         "eyJhbGciOiJSUzI1NiJ9.SECRET.c2ln",
     ];
@@ -43,9 +48,17 @@ fn secrets_are_removed_from_findings_and_tickets() {
 fn a_proxys_login_stays_out_of_a_fix_and_control_characters_out_of_the_terminal() {
     let evidence = agent("{name: HTTPS_PROXY, value: 'http://me:hunter2@proxy.example.com:3128'}")
         + &ping("no such host \u{1b}[2J");
-    let ticket = report(Question::After, "", &evidence).to_ticket();
+    let found = report(Question::After, "", &evidence);
+    let text = found.to_text() + &found.to_ticket();
     assert!(
-        ticket.contains("http://proxy.example.com:3128") && !ticket.contains("hunter2") && !ticket.contains('\u{1b}'),
-        "{ticket}"
+        text.contains("http://proxy.example.com:3128") && !text.contains("hunter2") && !text.contains('\u{1b}'),
+        "{text}"
     );
+}
+
+#[test]
+fn a_ticket_has_no_variable_that_a_fix_repeats() {
+    let variables = "agentEnvVars: [{name: HTTPS_PROXY, value: 'http://p:3128'}, {name: DB_LOGIN, value: shortone}]";
+    let found = report(Question::Before, variables, "");
+    assert!(found.to_text().contains("shortone") && !found.to_ticket().contains("shortone"));
 }

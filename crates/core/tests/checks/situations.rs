@@ -46,7 +46,8 @@ fn before() -> Vec<Situation> {
         (Before, id, agent("").replace("rancher.example", "old.example") + &plain, &["other-server"], &["another Rancher"]),
         (Before, id, in_system("v1", "Service", "rancher", "") + &plain, &["hosts-rancher"], &["--ignore hosts-rancher"]),
         (Before, id, namespace("", "status: {phase: Terminating}") + &holder + &plain, &["namespace-terminating"], &["App `old`", "wrangler.cattle.io/app", "app.catalog.cattle.io/old"]),
-        (Before, id, hooks.clone() + &object("v1", "Namespace", "name: default", "") + &plain, &["leftover-webhooks"], &["error [", "in this order"]),
+        (Before, id, hooks.clone() + &object("v1", "Namespace", "name: kube-system", "") + &object("v1", "Namespace", "name: default", "") + &plain, &["leftover-webhooks"], &["error [", "in this order"]),
+        (Before, id, hooks.clone() + &object("v1", "Namespace", "name: default", "") + &object("v1", "Service", "name: kubernetes, namespace: default", "") + &plain, &["leftover-webhooks"], &["unsettled ["]),
         (Before, id, hooks + &plain, &["leftover-webhooks"], &["unsettled ["]),
         (Before, id, "NAME STATUS\na Ready".into(), &["nodes-unknown"], &["-o json"]),
     ]
@@ -83,6 +84,10 @@ fn after() -> Vec<Situation> {
         (After, "", management(CAPI, "fleetWorkspaceName: fleet-default", ACTIVE) + &fleet, &["fleet-owner"], &["two Fleet clusters"]),
         (After, "", management(&external, "", ACTIVE) + &fleet.replace("edge", "other"), &["fleet-owner"], &["no Fleet cluster"]),
         (After, "", management(&external, "", ACTIVE), &["fleet-owner"], &["unsettled ["]),
+        (After, "", management("", "", ACTIVE) + &agent(FEATURES).replace("rancher/rancher-agent:v2.15.0", "docker.io/rancher/rancher-agent:v2.15.0@sha256:0a1b") + &setting("server-version", "v2.15.0"), &[], &[]),
+        (After, "", management("", "", ACTIVE) + "shop 3m Warning Failed pod/web-1 Failed to pull image web: not found", &[], &[]),
+        (After, "", management("", "", ACTIVE) + "level=error msg=\"pods web is forbidden: violates PodSecurity\"", &[], &[]),
+        (After, "", management("", "", ACTIVE) + "level=error msg=\"git fetch: The requested URL returned error: 503\"", &[], &[]),
     ]
 }
 
@@ -100,6 +105,8 @@ fn messages() -> Vec<Situation> {
         (ping("Failed to connect to rancher.example.com port 443 after 3 ms: Couldn't connect to server"), &["connection-refused"], &[]),
         (dial("dial tcp 10.0.0.9:443: connect: no route to host"), &["no-route"], &[]),
         (ping("Could not resolve proxy: proxy.example.com"), &["http-proxy"], &[]),
+        (ping("Failed to connect to proxy.example.com port 3128 after 2 ms: Couldn't connect to server"), &["http-proxy"], &[]),
+        (fatal("Get https://10.43.0.1:443/version: x509: certificate signed by unknown authority"), &["agent-crash"], &[]),
         (ping("The requested URL returned error: 503"), &["rancher-unavailable"], &[]),
         (handshake("400 Bad Request", "cluster not found"), &["websocket"], &["knows no cluster"]),
         (handshake("400 Bad Request", "Error during upgrade for host"), &["websocket"], &["WebSocket headers"]),

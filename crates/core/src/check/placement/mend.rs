@@ -21,6 +21,8 @@ const NEVER_TOLERATED: [&str; 9] = [
     "aws-node-termination-handler/",
     "cloud.google.com/impending-node-termination",
 ];
+/// The words by which any other tool's taint says so.
+const SIGNS_OF_ILLNESS: [&str; 6] = ["not-ready", "unschedulable", "reboot", "drain", "unhealthy", "terminat"];
 const MEBIBYTE: i128 = 1000 << 20;
 
 /// The nodes that are cheapest to open among those that `allows` takes, and the settings that open them.
@@ -68,7 +70,11 @@ pub fn keep_off_windows(wish: &Wish) -> Fix {
 fn cost(wish: &Wish, machine: &Machine, obstacle: &Obstacle<'_>) -> Option<u32> {
     match obstacle {
         Obstacle::Taint(taint) => match taint.string("key") {
-            key if key.contains("not-ready") || NEVER_TOLERATED.iter().any(|known| key.starts_with(known)) => None,
+            key if SIGNS_OF_ILLNESS.iter().any(|word| key.contains(word))
+                || NEVER_TOLERATED.iter().any(|known| key.starts_with(known)) =>
+            {
+                None
+            }
             key if key.starts_with("node-role.kubernetes.io/") || key.contains("gpu") => Some(3),
             _ => Some(2),
         },

@@ -103,12 +103,14 @@ pub fn image(case: &Case<'_>, found: &mut Found) {
     }
     let registry = render::pull_secret::registry(&case.server, &cluster).trim_end_matches('/');
     let expected = render::agent::image(&case.server, &cluster);
+    // An admission controller may add the default registry or a digest, and it is still the same image.
+    let bare = |image: &str| image.trim_start_matches("docker.io/").split('@').next().unwrap_or_default().to_owned();
     let (expected, cause) = if !running.starts_with(registry) {
         let path = running.rfind("rancher/").map_or(running, |start| &running[start..]);
         (format!("{registry}/{path}"), "The agent does not come from the registry that is set for this cluster.")
-    } else if !reported.is_empty() && reported != running {
+    } else if !reported.is_empty() && bare(reported) != bare(running) {
         (reported.to_owned(), "Something other than Rancher has changed the agent.")
-    } else if case.knows("server-version") && running.rsplit(':').next() != expected.rsplit(':').next() {
+    } else if case.knows("server-version") && bare(running).rsplit(':').next() != bare(&expected).rsplit(':').next() {
         (expected, "The agent is of another version than Rancher.")
     } else {
         return;

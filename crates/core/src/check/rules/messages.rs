@@ -13,7 +13,9 @@ use crate::{
 
 /// The lines on which the agent tells of a failed call to Rancher. Elsewhere the same words are about other hosts.
 const DIALS: &str = "is not accessible|Failed to connect to proxy|Remotedialer proxy error|Could not securely connect|\
-                     Could not connect to|level=fatal";
+                     Could not connect to|curl: (|level=fatal";
+/// A call to the cluster's own API fails in the same words.
+const OWN_API: &str = "/api/v1/|/apis/|443/version";
 const LONGEST_QUOTE: usize = 500;
 
 /// How far a log shows the agent to have come.
@@ -35,7 +37,14 @@ struct Hit<'a> {
 pub fn known_failures(case: &Case<'_>, found: &mut Found) {
     let mut hits: Vec<Hit<'_>> = statements(case).into_iter().filter_map(hit).collect();
     case.snapshot.logs.iter().for_each(|log| hits.extend(standing(log)));
-    hits.retain(|hit| !(hit.is_retried && case.is_connected()));
+    // An earlier pod's log may stand beside that of the pod that is connected now.
+    let ends_connected = |log: &Vec<String>| {
+        log.iter().rev().find_map(|line| milestone_of(line)) == Some(Milestone::Connected) && standing(log).is_empty()
+    };
+    let has_mended = case.snapshot.logs.iter().any(ends_connected);
+    hits.retain(|hit| {
+        !(case.is_connected() && (hit.is_retried || has_mended && SIGNS[hit.row].evidence == Evidence::Dial))
+    });
     let enforced = case.snapshot.object("Namespace", "", AGENT_NAMESPACE).label(ENFORCE);
     for (row, sign) in SIGNS.iter().enumerate() {
         let Some(hit) = hits.iter().rfind(|hit| hit.row == row) else { continue };
@@ -113,19 +122,34 @@ fn is_tunnel(line: &str) -> bool {
 }
 
 fn hit(line: &str) -> Option<Hit<'_>> {
-    let is_dial = matches(DIALS, line);
+    let is_dial = matches(DIALS, line) && !matches(OWN_API, line);
     // Newer curl has the same words for a refusal and a timeout, but says how long it waited.
     let waited = line.split_once(" after ").and_then(|(_, rest)| rest.split_once(" ms: Could")?.0.parse::<u32>().ok());
-    let judged = if waited.is_some_and(|millis| millis > 10_000) { "timed out" } else { line };
+    // Where curl names another host than the one that it was to call, that is its proxy.
+    let dialled = line
+        .split_once("(Failed to connect to ")
+        .and_then(|(called, rest)| Some((called, rest.split_once(" port ")?.0)));
+    let judged = match dialled {
+        Some((called, host)) if !called.contains(host) => "proxyconnect",
+        _ if waited.is_some_and(|millis| millis > 10_000) => "timed out",
+        _ => line,
+    };
     let row =
         SIGNS.iter().position(|sign| (is_dial || sign.evidence != Evidence::Dial) && matches(sign.pattern, judged))?;
     // A working agent logs what its controllers meet anywhere in the cluster.
-    let is_chatter = line.contains("level=")
+    let is_logged = line.contains("level=") || line.contains(".go:") && line.contains("] ");
+    let is_chatter = is_logged
         && matches!(
             SIGNS[row].rule,
-            "admission" | "leftover-webhooks" | "image-pull" | "unschedulable" | "out-of-memory"
+            "admission" | "leftover-webhooks" | "image-pull" | "unschedulable" | "out-of-memory" | "pod-security"
         );
-    (!is_chatter).then_some(Hit { row, line, is_retried: false })
+    // A row of `kubectl get events` names its object, which may be anyone's.
+    let object = line
+        .split(' ')
+        .filter_map(|word| word.split_once('/'))
+        .find(|(kind, _)| ["pod", "replicaset", "deployment", "statefulset", "daemonset", "job"].contains(kind));
+    let is_foreign = object.is_some_and(|(_, name)| Component::of(name).is_none());
+    (!is_chatter && !is_foreign).then_some(Hit { row, line, is_retried: false })
 }
 
 /// A pattern is groups joined by `&`, each of fragments joined by `|`. A line needs one fragment of every group.

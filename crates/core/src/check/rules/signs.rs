@@ -94,7 +94,7 @@ pub const SIGNS: &[Sign] = &[
         "Response status: 401|Response status: 403",
         "That is not Rancher's own refusal, so a firewall or a login gateway in front of it refused the tunnel.",
         "Let the cluster's addresses reach `/v3/connect` without a login.", ""]),
-    sign("rancher-unavailable", Plain, [
+    sign("rancher-unavailable", Dial, [
         "Response status: 502|Response status: 503|Response status: 504|Response status: 404|returned error: 50|returned error: 404",
         "A load balancer or an ingress answered in Rancher's place: Rancher is down, or that name is not routed to it.",
         "Check Rancher's pods and its ingress.", "kubectl --context LOCAL -n cattle-system get pods,ingress"]),
