@@ -56,7 +56,7 @@ async function keystrokes(browser, url, count) {
       await new Promise((resolve) => setTimeout(resolve, 60));
       const start = performance.now();
       const drawn = new Promise((resolve) => new MutationObserver(resolve).observe(preview, { characterData: true, childList: true, subtree: true }));
-      input.value += 'x';
+      input.value += 'a';
       input.dispatchEvent(new Event('input', { bubbles: true }));
       await drawn;
       preview.getBoundingClientRect();
