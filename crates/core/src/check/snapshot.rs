@@ -127,8 +127,11 @@ impl Snapshot {
     pub(super) fn add(&mut self, kind: &str, mut object: Node) {
         let group = object.string("apiVersion").split('/').next().unwrap_or_default();
         let kind: CompactString = if kind == "Cluster" { group } else { kind }.into();
-        self.mark_listed(&kind);
         let namespace = object.namespace();
+        // Services of `default` alone, as when `-A` was forgotten, say nothing of Rancher's.
+        if kind != "Service" || namespace == "kube-system" || Component::NAMESPACES.contains(&namespace) {
+            self.mark_listed(&kind);
+        }
         let is_rancher = Component::NAMESPACES.contains(&namespace);
         let is_kept = match kind.as_str() {
             "Node" => return self.add_machine(object),

@@ -71,11 +71,10 @@ pub fn leftover_webhooks(case: &Case<'_>, found: &mut Found) {
     if !is_configured || snapshot.object("Service", AGENT_NAMESPACE, Component::Webhook.name()).exists() {
         return;
     }
-    // A dump may hold one namespace, or only what is in `default`, and what it lacks then proves nothing.
+    // A dump may hold only one namespace, and what it lacks then proves nothing.
     let has_namespace = |name| snapshot.object("Namespace", "", name).exists();
     let lacks_namespace = has_namespace("default") && has_namespace("kube-system") && !has_namespace(AGENT_NAMESPACE);
-    let sees_inside = snapshot.objects().any(|own| own.string("metadata.namespace") == AGENT_NAMESPACE);
-    let (level, seen) = if snapshot.has("Service") && sees_inside || lacks_namespace {
+    let (level, seen) = if snapshot.has("Service") || lacks_namespace {
         (Level::Error, "The webhook configurations `rancher.cattle.io` exist, and their Service is gone.")
     } else if snapshot.template(Component::Webhook).exists() || case.is_connected() {
         return;
