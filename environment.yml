@@ -21,3 +21,4 @@ dependencies:
   - actionlint=1.7.12
   - shellcheck=0.11.0
   - cargo-deny=0.19.0
+  - hyperfine=1.20.0

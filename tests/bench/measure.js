@@ -22,9 +22,19 @@ export function time([program, ...args], { tries = 1, prepare, ...options } = {}
   return percentile(Array.from({ length: tries }, once), 0.5);
 }
 
-export function row(work, ours, peers = {}, note = '') {
+/** Every row so far, for `target/bench.json`. */
+export const rows = [];
+
+/**
+ * Prints and records one result. `ours` and each of `peers` (by name) are milliseconds, and `note` is free text.
+ * `target` is how many times faster than the quickest peer Drover should be. The rows that have one are charted.
+ */
+export function row(work, ours, peers = {}, note = '', target = undefined) {
+  const times = Object.keys(peers).length ? Math.min(...Object.values(peers)) / ours : undefined;
+  rows.push({ work, ours, peers, times, target, note });
   const others = Object.entries(peers).map(([name, ms]) => `${name}: ${duration(ms)} (${(ms / ours).toFixed(1)}×)`);
-  console.log(`| ${work} | ${[duration(ours), note].filter(Boolean).join(', ')} | ${others.join('; ')} |`);
+  const verdict = target ? `${target}×: ${times >= target ? 'met' : 'missed'}` : '';
+  console.log(`| ${work} | ${[duration(ours), note].filter(Boolean).join(', ')} | ${others.join('; ')} | ${verdict} |`);
 }
 
 /** A cluster file and its secrets, with settings as varied as a real estate's. */
