@@ -1,45 +1,80 @@
 //! `drover apply` and `drover undo`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
-use drover_core::{plan::undo, redact};
-use drover_rancher::Rancher;
-use futures::{StreamExt, stream};
-use serde_json::Value;
+use anyhow::{Result, anyhow, ensure};
+use drover_core::{
+    plan::{
+        self, Change,
+        rollout::{self, Rollout},
+        undo,
+    },
+    redact,
+    render::shell_word,
+};
+use drover_rancher::{Depth, Rancher};
 
 use crate::{
     connection,
-    files::{self, Source},
+    files::Source,
     input,
     plan::Pending,
+    record::{self, Records},
     report::{self, Output},
-    save,
+    save::{self, Pace},
 };
 
 /// Make Rancher agree with a cluster file
 ///
-/// It shows the plan and asks. Clusters that the file lacks, and settings that it leaves out, are left alone.
+/// It shows the plan and asks. Clusters that the file does not reach, and settings that it leaves out, are left alone.
+/// Where the agents of several clusters restart, it goes in waves from a canary, and stops if one does not come back.
+/// Stop it at any time: the same command goes on.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   drover apply clusters.yaml
+  drover apply profiles.yaml --canary shop-eu --pause-after 1
   drover apply clusters.yaml --yes --record undo.json --wait")]
 pub struct Args {
     #[command(flatten)]
     input: input::Args,
-    /// Before the first change, write the record that `drover undo` takes
+    /// Where to write the record that `drover undo` takes [default: Drover's own folder, if several clusters change]
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
     /// Save settings even if they leave an agent with no node, as when an autoscaler will add one
     #[arg(long)]
     allow_no_node: bool,
+    /// Neither change nor wait for this cluster, by its name or id; may be repeated
+    #[arg(long, value_name = "NAME")]
+    skip: Vec<String>,
     #[command(flatten)]
     save: save::Args,
     #[command(flatten)]
     connection: connection::Args,
+    #[command(flatten)]
+    waves: Waves,
 }
 
-/// Take back the edits of an earlier `apply --record`
+#[derive(clap::Args)]
+#[command(next_help_heading = "Waves")]
+struct Waves {
+    /// The cluster to change first, by its name or id
+    #[arg(long, value_name = "NAME")]
+    canary: Option<String>,
+    /// The most clusters in one wave
+    #[arg(long, value_name = "COUNT", default_value_t = rollout::LARGEST_WAVE, value_parser = positive())]
+    wave_size: usize,
+    /// How long a wave may take to come back [default: as --wait, or 600]
+    #[arg(long, value_name = "SECONDS")]
+    wave_timeout: Option<u64>,
+    /// Pause once this many waves have come back; 1 tries only the canary
+    #[arg(long, value_name = "COUNT", value_parser = positive())]
+    pause_after: Option<usize>,
+    /// Save everything at once, with no canary
+    #[arg(long, conflicts_with_all = ["canary", "wave_size", "wave_timeout", "pause_after"])]
+    no_waves: bool,
+}
+
+/// Take back the edits of an earlier `apply`
 ///
 /// A setting that someone has changed since is left alone, and no cluster is deleted.
 #[derive(clap::Args)]
@@ -54,68 +89,80 @@ pub struct UndoArgs {
 }
 
 pub async fn run(args: &Args, output: Output) -> Result<()> {
-    let rancher = args.connection.open().await?;
-    let pending = Pending::of_file(&rancher, &args.input, args.save.depth()).await?;
-    refuse_stranding(&rancher, &pending, args.allow_no_node).await?;
-    args.save.confirm(&rancher, &pending, output)?;
-    if let Some(path) = args.record.as_deref().filter(|_| !pending.changes.is_empty()) {
-        keep_record(&rancher, &pending, path)?;
+    let (rancher, waves) = (args.connection.open().await?, &args.waves);
+    let server = rancher.server();
+    let depth = if waves.no_waves { args.save.depth() } else { Depth::State };
+    let (mut pending, clusters) = Pending::of_file(&rancher, &args.input, depth).await?;
+    let id_of = |name: &String| plan::find(&clusters, name).map(|found| found.id()).map_err(anyhow::Error::msg);
+    let skipped: Vec<&str> = args.skip.iter().map(id_of).collect::<Result<_>>()?;
+    let mut records = match &args.record {
+        Some(path) => Records::chosen(path)?,
+        None => Records::of_file(server, &args.input.file)?,
+    };
+    let saved = if waves.no_waves { Vec::new() } else { records.saved(server, &clusters)? };
+    let mut rollout = Rollout::new(&pending.changes, &saved, (!waves.no_waves).then_some(waves.wave_size));
+    if let Some(name) = waves.canary.as_ref().filter(|_| rollout.candidates().next().is_some()) {
+        rollout.choose_canary(id_of(name)?).map_err(|why| anyhow!("{name} cannot be the canary: {why}"))?;
     }
-    args.save.run(&rancher, &pending, output).await
+    skipped.iter().for_each(|id| rollout.skip(id));
+    pending.changes.retain(|change| !change.base().is_some_and(|base| skipped.contains(&base.id())));
+
+    refuse_stranding(&rancher, &pending.changes, args.allow_no_node).await?;
+    pending.outline = rollout.outline();
+    args.save.confirm(&rancher, &pending, output)?;
+    let edited = pending.changes.iter().filter(|change| change.base().is_some()).count();
+    if edited > 1 || edited == 1 && !saved.is_empty() || args.record.is_some() && !pending.changes.is_empty() {
+        let path = records.keep(server, &pending.changes)?;
+        report::say(format_args!("the way back: drover undo {}", shell_word(&path.to_string_lossy())));
+    }
+    let pace = Pace { wave_timeout: waves.wave_timeout, pause_after: waves.pause_after };
+    let (rollout, outcome) = args.save.roll_out(&rancher, &pending, rollout, pace, output).await;
+    if rollout.is_finished() {
+        records.finish()?;
+    }
+    outcome?;
+    ensure!(pending.left_out == 0, "{} cannot have these settings", report::count(pending.left_out, "cluster"));
+    Ok(())
 }
 
 pub async fn undo(args: &UndoArgs, output: Output) -> Result<()> {
     let source = Source::read(&args.record)?;
-    let record = read_record(&source)?;
+    let record = record::parse(&source)?;
     let rancher = args.connection.open().await?;
     let plan = undo::plan(rancher.server(), &record, &rancher.clusters(args.save.depth()).await?);
-    let plan = plan.map_err(|found| source.blame(found))?;
-    let left = plan.warnings.len();
-    let pending = Pending::new(plan, &source);
+    let pending = Pending::new(plan.map_err(|found| source.blame(found))?, &source);
     args.save.confirm(&rancher, &pending, output)?;
     args.save.run(&rancher, &pending, output).await?;
-    ensure!(left == 0, "{} could not be taken back", report::count(left, "setting"));
+    ensure!(pending.left_out == 0, "{} could not be taken back", report::count(pending.left_out, "setting"));
     Ok(())
 }
 
 /// Rancher would call such settings applied, and the cluster would lose its agent at the next drain.
-async fn refuse_stranding(rancher: &Rancher, pending: &Pending, is_allowed: bool) -> Result<()> {
-    const READ_AT_ONCE: usize = 32;
-    let looks = stream::iter(&pending.changes).map(async |change| (change, rancher.stranded(change).await));
-    let (mut looks, mut stranded, mut unseen) = (looks.buffered(READ_AT_ONCE), 0, 0);
-    while let Some((change, findings)) = looks.next().await {
-        unseen += usize::from(findings.is_none());
-        let findings = findings.unwrap_or_default();
-        stranded += usize::from(!findings.is_empty());
-        for finding in findings {
-            report::say(format_args!("{}: {}", redact::message(change.name()), finding.to_text().trim_end()));
+async fn refuse_stranding(rancher: &Rancher, changes: &[Change], is_allowed: bool) -> Result<()> {
+    const TOLD_EVERY: usize = 500;
+    let tell = |done: usize| {
+        if done.is_multiple_of(TOLD_EVERY) {
+            report::say(format_args!("[{done}/{}] checked where the agents would run", changes.len()));
         }
+    };
+    let found = rancher.placement(changes, &tell).await;
+    for (finding, places) in found.grouped() {
+        let names: Vec<String> = places.iter().map(|place| redact::message(changes[*place].name())).collect();
+        report::say(format_args!("{}: {}", names.join(", "), finding.to_text().trim_end()));
     }
-    if unseen > 0 {
-        report::say(format_args!(
-            "note: no node can be seen on {}, so placement is unchecked",
-            report::count(unseen, "cluster")
-        ));
+    if found.unseen > 0 {
+        let unseen = report::count(found.unseen, "cluster");
+        report::say(format_args!("note: no node can be seen on {unseen}, so placement is unchecked"));
     }
     ensure!(
-        stranded == 0 || is_allowed,
-        "nothing was changed: an agent would have no node on {}; if an autoscaler will add one, add --allow-no-node",
-        report::count(stranded, "cluster")
+        found.stranded.is_empty() || is_allowed,
+        "nothing was changed: an agent would have no node on {}; leave one out with --skip, or if an autoscaler will \
+         add a node, add --allow-no-node",
+        report::count(found.stranded.len(), "cluster")
     );
     Ok(())
 }
 
-/// A record is never replaced, since it may be the only way back from an earlier run.
-fn keep_record(rancher: &Rancher, pending: &Pending, path: &Path) -> Result<()> {
-    let record = undo::record(rancher.server(), &pending.changes);
-    if path.exists() {
-        let is_resumed = undo::covers(&read_record(&Source::read(path)?)?, &record);
-        ensure!(is_resumed, "nothing was changed: {} records other changes; name a new file", path.display());
-        return Ok(());
-    }
-    files::write(path, &format!("{record:#}\n"), true)
-}
-
-fn read_record(source: &Source) -> Result<Value> {
-    serde_json::from_str(&source.text).with_context(|| format!("{} is not an undo record", source.name))
+fn positive() -> clap::builder::RangedU64ValueParser<usize> {
+    clap::builder::RangedU64ValueParser::new().range(1..)
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, anyhow, ensure};
 use drover_core::{
-    ClusterSecrets, Draft, Problems,
+    ClusterSecrets, Draft,
     check::{self, Known, Question, Report, Snapshot},
     plan::{Change, Observed, Plan},
 };
@@ -121,7 +121,7 @@ async fn fix(args: &Args, rancher: &Rancher, cluster: &Observed, found: Report, 
     let is_mended =
         |finding: &&check::Finding| finding.fix.is_some() || finding.rule == "not-applied" && change.forces_deploy();
     let left = found.findings.len() - found.findings.iter().filter(is_mended).count();
-    let pending = Pending::new(Plan { changes: vec![change], warnings: Problems::default() }, &Source::default());
+    let pending = Pending::new(Plan { changes: vec![change], ..Plan::default() }, &Source::default());
     args.save.confirm(rancher, &pending, output)?;
     args.save.run(rancher, &pending, output).await?;
     ensure!(left == 0, "no setting mends {}", report::count(left, "finding"));

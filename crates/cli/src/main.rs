@@ -11,10 +11,13 @@ mod doctor;
 mod downstream;
 mod evidence;
 mod files;
+mod import;
 mod init;
 mod input;
 mod list;
 mod plan;
+mod profile;
+mod record;
 mod render;
 mod report;
 mod save;
@@ -50,6 +53,8 @@ enum Command {
     Plan(plan::Args),
     Apply(apply::Args),
     Undo(apply::UndoArgs),
+    Import(import::Args),
+    Profile(profile::Args),
     Check(check::Args),
     Connect(connect::Args),
     Doctor(doctor::Args),
@@ -78,6 +83,8 @@ fn main() -> ExitCode {
         Command::Plan(args) => block_on(plan::run(&args, output)),
         Command::Apply(args) => block_on(apply::run(&args, output)),
         Command::Undo(args) => block_on(apply::undo(&args, output)),
+        Command::Import(args) => block_on(import::run(&args, output)),
+        Command::Profile(args) => block_on(profile::run(&args, output)),
         Command::Connect(args) => block_on(connect::run(&args, output)),
         Command::Check(args) => block_on(check::run(&args, output)),
         Command::Doctor(args) => block_on(doctor::run(&args, output)),

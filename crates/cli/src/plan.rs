@@ -1,10 +1,8 @@
 //! `drover plan`, and how every command shows a plan.
 
-use std::collections::HashMap;
-
 use anyhow::{Result, ensure};
 use drover_core::{
-    plan::{self, Change, Line, Plan, Risk},
+    plan::{self, Change, Line, Observed, Plan, Risk},
     redact,
 };
 use drover_rancher::{Depth, Rancher};
@@ -17,13 +15,16 @@ use crate::{
     report::{self, Output},
 };
 
+/// A terminal is given this many names for one change.
+const NAMED: usize = 50;
+
 /// Show what `apply` would change in Rancher
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  drover plan clusters.yaml")]
 pub struct Args {
     #[command(flatten)]
     input: input::Args,
-    /// Exit with status 1 if Rancher differs from the file
+    /// Exit with status 1 if Rancher has drifted from the file
     #[arg(long)]
     check: bool,
     #[command(flatten)]
@@ -33,58 +34,67 @@ pub struct Args {
 /// The changes that are to be made.
 pub struct Pending {
     pub changes: Vec<Change>,
+    /// How the waves will go, if there are any.
+    pub outline: String,
+    pub left_out: usize,
     unchanged: usize,
     warnings: Vec<Value>,
 }
 
 pub async fn run(args: &Args, output: Output) -> Result<()> {
     let rancher = args.connection.open().await?;
-    let pending = Pending::of_file(&rancher, &args.input, Depth::Settings).await?;
+    let (pending, _) = Pending::of_file(&rancher, &args.input, Depth::Settings).await?;
     match output {
         Output::Json => report::json(&pending.to_json())?,
         Output::Text => report::data(pending.to_text())?,
     }
-    ensure!(!args.check || pending.changes.is_empty(), "Rancher differs from the file");
+    ensure!(!args.check || pending.changes.len() + pending.left_out == 0, "Rancher differs from the file");
     Ok(())
 }
 
 impl Pending {
-    pub async fn of_file(rancher: &Rancher, input: &input::Args, depth: Depth) -> Result<Self> {
+    /// The plan of a cluster file, and all of Rancher's clusters.
+    pub async fn of_file(rancher: &Rancher, input: &input::Args, depth: Depth) -> Result<(Self, Vec<Observed>)> {
         let input = input.load_with(|draft| draft.validate_for(rancher.server()))?;
         let clusters = rancher.clusters(depth).await?;
         let planned = plan::plan(rancher.context(), &input.inventory, &input.secrets, &clusters);
         let mut planned = planned.map_err(|found| input.source.blame(found))?;
         planned.warnings.extend(input.inventory.warnings().clone());
-        Ok(Self::new(planned, &input.source))
+        Ok((Self::new(planned, &input.source), clusters))
     }
 
     /// Prints the plan's warnings, and keeps what is left to do.
-    pub fn new(Plan { changes, warnings }: Plan, source: &Source) -> Self {
+    pub fn new(Plan { changes, warnings, left_out }: Plan, source: &Source) -> Self {
         let warnings = source.blame(warnings);
         warnings.warn();
         let (unchanged, changes): (Vec<_>, _) = changes.into_iter().partition(Change::is_empty);
-        Self { changes, unchanged: unchanged.len(), warnings: warnings.to_json() }
+        Self { changes, outline: String::new(), left_out, unchanged: unchanged.len(), warnings: warnings.to_json() }
     }
 
     /// The plan for people. Clusters with the same change are shown together.
     pub fn to_text(&self) -> String {
-        let (mut groups, mut places) = (Vec::<(String, Vec<String>)>::new(), HashMap::new());
-        for change in &self.changes {
-            let place = *places.entry(describe(change)).or_insert_with_key(|body| {
-                groups.push((body.clone(), Vec::new()));
-                groups.len() - 1
-            });
-            groups[place].1.push(match change.base() {
-                Some(base) => format!("{} ({})", redact::message(base.name()), base.id()),
-                None => format!("{} (new)", change.name()),
-            });
-        }
-        let blocks: String = groups.iter().map(|(body, names)| format!("{}\n{body}\n", names.join(", "))).collect();
+        let title = |member: &usize| match self.changes[*member].base() {
+            Some(base) => format!("{} ({})", redact::message(base.name()), base.id()),
+            None => format!("{} (new)", self.changes[*member].name()),
+        };
+        let block = |group: &plan::Group| {
+            let mut names: Vec<String> = group.members.iter().take(NAMED).map(title).collect();
+            if let more @ 1.. = group.members.len() - names.len() {
+                names.push(format!("and {more} more; `drover plan --output json` names them all"));
+            }
+            format!("{}\n{}\n", names.join(", "), describe(&self.changes[group.members[0]], &group.diff))
+        };
+        let blocks: String = plan::groups(&self.changes).iter().map(block).collect();
         let created = self.changes.iter().filter(|change| change.creation().is_some()).count();
         match self.changes.len() {
             0 => format!("no changes; {} as described\n", report::count(self.unchanged, "cluster")),
             all => {
-                format!("{blocks}{created} to create, {} to change, {} as described\n", all - created, self.unchanged)
+                let outline = if self.outline.is_empty() { String::new() } else { format!("{}\n", self.outline) };
+                format!(
+                    "{blocks}{created} to create, {} to change, {} as described\n{outline}",
+                    all - created,
+                    self.unchanged
+                )
             }
         }
     }
@@ -99,6 +109,7 @@ impl Pending {
                 "diff": change.diff().iter().map(Line::to_string).collect::<Vec<_>>(),
                 "restarts": change.restarts().iter().map(|agent| agent.key()).collect::<Vec<_>>(),
                 "forcesDeploy": change.forces_deploy(),
+                "profiles": change.profiles(),
                 "risks": change.risks(),
             })
         };
@@ -107,8 +118,11 @@ impl Pending {
     }
 }
 
-fn describe(change: &Change) -> String {
-    let mut lines: Vec<String> = change.diff().iter().map(Line::to_string).collect();
+fn describe(change: &Change, diff: &[Line]) -> String {
+    let mut lines: Vec<String> = diff.iter().map(Line::to_string).collect();
+    if !change.profiles().is_empty() {
+        lines.push(format!("profiles: {}", change.profiles().join(", ")));
+    }
     if change.forces_deploy() {
         lines.push("forces a deploy, since Rancher would save these settings and never deploy them".into());
     }

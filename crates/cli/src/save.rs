@@ -1,18 +1,19 @@
 //! Carrying out a plan: asking, saving, waiting, and telling how each cluster fared.
 
-use std::{cell::RefCell, time::Duration};
+use std::{
+    cell::{Cell, RefCell},
+    time::{Duration, Instant},
+};
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use drover_core::{
     model::Route,
     plan::{
-        Change, Field,
-        applied::{AgentState, Progress},
+        Field,
+        rollout::{PATIENCE, Rollout, State, Step},
     },
-    redact,
 };
-use drover_rancher::{Depth, Rancher, Saved};
-use futures::{StreamExt, stream};
+use drover_rancher::{Depth, Rancher, Run};
 use serde_json::{Value, json};
 
 use crate::{
@@ -21,25 +22,24 @@ use crate::{
     report::{self, Output},
 };
 
-/// Progress takes about this many lines, however many clusters there are.
-const PROGRESS_LINES: usize = 20;
-const WATCHED_AT_ONCE: usize = 16;
+/// How often progress is told.
+const TOLD_EVERY: Duration = Duration::from_secs(2);
 
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Args {
     #[command(flatten)]
     confirm: confirm::Args,
-    /// Wait until the changed agents run with their new settings [default: 600]
+    /// Wait until all changed agents run with their new settings, disconnected ones too [default: 600]
     #[arg(long, value_name = "SECONDS", num_args = 0..=1, require_equals = true, default_missing_value = "600")]
     wait: Option<u64>,
 }
 
-/// How one cluster fared.
-struct Outcome {
-    name: String,
-    saved: drover_rancher::Result<Saved>,
-    agents: RefCell<Vec<AgentState>>,
+/// The user's limits on waves.
+#[derive(Clone, Copy, Default)]
+pub struct Pace {
+    pub wave_timeout: Option<u64>,
+    pub pause_after: Option<usize>,
 }
 
 impl Args {
@@ -60,112 +60,142 @@ impl Args {
         }
     }
 
+    /// Saves everything at once.
     pub async fn run(&self, rancher: &Rancher, pending: &Pending, output: Output) -> Result<()> {
-        let (total, mut outcomes) = (pending.changes.len(), Vec::new());
-        let mut note = |change: &Change, saved| {
-            let outcome = Outcome { name: redact::message(change.name()), saved, agents: RefCell::default() };
-            outcome.announce(change, outcomes.len() + 1, total);
-            outcomes.push(outcome);
+        self.roll_out(rancher, pending, Rollout::new(&pending.changes, &[], None), Pace::default(), output).await.1
+    }
+
+    /// Takes a rollout as far as it goes, and gives it back with the verdict.
+    pub async fn roll_out(
+        &self,
+        rancher: &Rancher,
+        pending: &Pending,
+        rollout: Rollout,
+        pace: Pace,
+        output: Output,
+    ) -> (Rollout, Result<()>) {
+        let (rollout, teller) = (RefCell::new(rollout), Teller::default());
+        let mut run = Run {
+            rollout: &rollout,
+            patience: Duration::from_secs(pace.wave_timeout.or(self.wait).unwrap_or(PATIENCE)),
+            last_wave: pace.pause_after,
+            is_paused: &|| false,
+            report: &|index| teller.tell(&rollout.borrow(), index),
         };
-        rancher.apply_all(&pending.changes, &mut note).await;
-        let saved = outcomes.iter().filter(|outcome| outcome.saved.is_ok()).count();
-        let behind = match self.wait {
-            Some(seconds) => wait(rancher, &outcomes, Duration::from_secs(seconds)).await,
-            None => 0,
-        };
+        let mut outcome = rancher.roll_out(&run).await;
+        if let Some(seconds) = self.wait.filter(|_| outcome.is_ok() && rollout.borrow().is_finished()) {
+            run.patience = Duration::from_secs(seconds);
+            outcome = rancher.await_agents(&run, true).await.map(drop);
+        }
+        let rollout = rollout.take();
+        let verdict = self.conclude(pending, &rollout, outcome, output);
+        (rollout, verdict)
+    }
+
+    fn conclude(
+        &self,
+        pending: &Pending,
+        rollout: &Rollout,
+        outcome: drover_rancher::Result<()>,
+        output: Output,
+    ) -> Result<()> {
+        let count = |state| rollout.count(state);
+        for step in rollout.steps().iter().filter(|step| !step.detail.is_empty()) {
+            if matches!(step.state, State::Stuck | State::Saved | State::Waiting) {
+                report::say(format_args!("{}: {}: {}", step.state.title(), step.name(), step.detail));
+            }
+        }
+        let unproven = rollout.steps().iter().filter(|step| step.state == State::Done && !step.detail.is_empty());
+        if let Some(step) = unproven.clone().next() {
+            report::say(format_args!("note: on {}: {}", report::count(unproven.count(), "cluster"), step.detail));
+        }
+        if !rollout.steps().is_empty() {
+            report::say(rollout.tally());
+        }
         if output == Output::Json {
             let mut result = pending.to_json();
-            result["results"] = outcomes.iter().map(Outcome::to_json).collect();
+            result["results"] = rollout.steps().iter().map(to_json).collect();
             report::json(&result).map_err(|why| anyhow!("cannot print the result: {why}"))?;
         }
-        ensure!(saved == total, "{saved} of {} saved; run it again to do the rest", report::count(total, "change"));
-        ensure!(
-            behind == 0,
-            "saved, but not yet applied on {}; `drover list` shows when it is",
-            report::count(behind, "cluster")
-        );
-        if self.wait.is_none() && outcomes.iter().any(|outcome| outcome.edited().is_some()) {
-            report::say("saved is not yet applied; `drover list` shows when it is");
+        let total = rollout.steps().len() - count(State::Skipped);
+        let saved = rollout.steps().iter().filter(|step| step.is_saved).count();
+        let rest = format!("{saved} of {} saved; run it again to do the rest", report::count(total, "change"));
+        outcome.map_err(|error| anyhow!("{error}\n{rest}"))?;
+        if let Some(stuck) = rollout.steps().iter().find(|step| step.state == State::Stuck && step.is_saved) {
+            bail!(
+                "stopped: {} did not come back, so {} left unchanged\n\
+                 see why with `drover doctor {id}`; then undo, run this again, or add `--skip {id}` to go on without it",
+                report::count(count(State::Stuck), "cluster"),
+                report::count(count(State::Queued), "other"),
+                id = stuck.id
+            );
+        }
+        ensure!(count(State::Refused) + count(State::Stuck) == 0, rest);
+        let behind = count(State::Saved) + count(State::Waiting);
+        if count(State::Queued) > 0 {
+            report::say("paused; run it again to go on");
+        } else if behind > 0 {
+            let behind = report::count(behind, "cluster");
+            let message = format!("saved, but not yet applied on {behind}; `drover list` shows when it is");
+            ensure!(self.wait.is_none(), message);
+            report::say(message);
         }
         Ok(())
     }
 }
 
-/// Follows the edited clusters, and counts those that have not caught up in time.
-async fn wait(rancher: &Rancher, outcomes: &[Outcome], limit: Duration) -> usize {
-    let mut edited: Vec<_> = outcomes.iter().filter_map(|outcome| Some((outcome, outcome.edited()?))).collect();
-    // A disconnected cluster may never finish, so it must not keep the others from being looked at.
-    edited.sort_by_key(|(_, saved)| !saved.cluster.is_connected());
-    let follow = stream::iter(&edited).for_each_concurrent(WATCHED_AT_ONCE, async |(outcome, saved)| {
-        match rancher.follow(saved, &mut |agents| drop(outcome.agents.replace(agents.into()))).await {
-            Ok(()) => report::say(format_args!("applied on {}{}", outcome.name, outcome.caveats())),
-            Err(error) => report::say(format_args!("error: {}: {error}", outcome.name)),
-        }
-    });
-    // Running out of time is told below, cluster by cluster.
-    let _ = tokio::time::timeout(limit, follow).await;
-    let behind = edited.iter().filter(|(outcome, _)| !outcome.is_applied());
-    behind
-        .inspect(|(outcome, _)| report::say(format_args!("still waiting for {}{}", outcome.name, outcome.caveats())))
-        .count()
+/// Tells of each failure and creation, of each wave, and now and then of the rest.
+#[derive(Default)]
+struct Teller {
+    last: Cell<Option<(Instant, usize)>>,
+    line: RefCell<String>,
 }
 
-impl Outcome {
-    fn edited(&self) -> Option<&Saved> {
-        self.saved.as_ref().ok().filter(|saved| saved.undo.is_some())
-    }
-
-    fn is_applied(&self) -> bool {
-        let agents = self.agents.borrow();
-        !agents.is_empty() && agents.iter().all(|state| state.progress.is_done())
-    }
-
-    fn caveats(&self) -> String {
-        let agents = self.agents.borrow();
-        let others = agents.iter().filter(|state| state.progress != Progress::Applied);
-        others.map(|state| format!("\n  {}: {}", state.agent.title(), state.detail)).collect()
-    }
-
-    fn announce(&self, change: &Change, done: usize, total: usize) {
-        let name = &self.name;
-        let saved = match &self.saved {
-            Ok(saved) => saved,
-            Err(error) => return report::say(format_args!("[{done}/{total}] error: {name}: {error}")),
-        };
-        let id = saved.cluster.id();
-        match change.creation().map(|creation| creation.cluster.route()) {
-            Some(route) => report::say(format_args!(
-                "[{done}/{total}] created {name} ({id}){}",
-                match route {
-                    Route::Import => format!("; next: drover connect {name} --context CONTEXT"),
-                    Route::Custom => format!("; for the node commands: drover connect {name} --print"),
-                    _ => String::new(),
-                }
-            )),
-            None if done == total || done.is_multiple_of(total.div_ceil(PROGRESS_LINES)) => {
-                report::say(format_args!("[{done}/{total}] saved {name}"));
+impl Teller {
+    fn tell(&self, rollout: &Rollout, index: usize) {
+        let step = &rollout.steps()[index];
+        let (name, id) = (step.name(), &step.id);
+        match step.change.creation().map(|creation| creation.cluster.route()) {
+            _ if !step.is_saved => report::say(format_args!("error: {name}: {}", step.detail)),
+            Some(Route::Import) => {
+                report::say(format_args!("created {name} ({id}); next: drover connect {name} --context CONTEXT"));
             }
+            Some(Route::Custom) => {
+                report::say(format_args!(
+                    "created {name} ({id}); for the node commands: drover connect {name} --print"
+                ));
+            }
+            Some(_) => report::say(format_args!("created {name} ({id})")),
             None => {}
         }
-        if !saved.changed_by_others.is_empty() {
-            let fields: Vec<&str> = saved.changed_by_others.iter().map(Field::as_str).collect();
+        if step.agents.is_empty() && !step.changed_by_others.is_empty() {
+            let fields: Vec<&str> = step.changed_by_others.iter().map(Field::as_str).collect();
             report::say(format_args!(
                 "warning: someone else changed {} of {name} at the same moment",
                 fields.join(", ")
             ));
         }
-    }
-
-    fn to_json(&self) -> Value {
-        match &self.saved {
-            Err(error) => json!({"name": self.name, "saved": false, "error": error.to_string()}),
-            Ok(saved) => json!({
-                "name": self.name,
-                "id": saved.cluster.id(),
-                "saved": true,
-                "changedByOthers": saved.changed_by_others,
-                "agents": crate::list::agents_json(&self.agents.borrow()),
-            }),
+        let is_due = self.last.get().is_none_or(|(then, wave)| then.elapsed() >= TOLD_EVERY || wave != rollout.wave);
+        if is_due && (rollout.has_waves() || self.last.get().is_some()) {
+            let line = rollout.progress();
+            if self.line.replace(line.clone()) != line {
+                report::say(line);
+            }
+        }
+        if is_due {
+            self.last.set(Some((Instant::now(), rollout.wave)));
         }
     }
+}
+
+fn to_json(step: &Step) -> Value {
+    let mut result = json!({"name": step.name(), "saved": step.is_saved, "state": step.state.title()});
+    if step.is_saved {
+        result["id"] = step.id.as_str().into();
+        result["changedByOthers"] = json!(step.changed_by_others);
+        result["agents"] = crate::list::agents_json(&step.agents);
+    } else if !step.detail.is_empty() {
+        result["error"] = step.detail.as_str().into();
+    }
+    result
 }

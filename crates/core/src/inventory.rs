@@ -4,8 +4,9 @@ use std::collections::HashMap;
 
 use crate::{
     Problems, ServerUrl, Version,
-    model::{Cluster, NamespaceOptions, Rancher, Settings},
+    model::{Cluster, NamespaceOptions, Profile, Rancher, Settings},
     problem::{quoted, suggest},
+    profile::Scoped,
     tree::Path,
 };
 
@@ -42,12 +43,33 @@ pub struct Inventory {
     clusters: Vec<Cluster>,
     indexes: HashMap<String, usize>,
     warnings: Problems,
+    profiles: Vec<Scoped>,
+    /// Each cluster's own agent settings, if there are profiles.
+    own: Vec<Profile>,
 }
 
 impl Inventory {
     pub(crate) fn new(server: Server, clusters: Vec<Cluster>, warnings: Problems) -> Self {
         let indexes = clusters.iter().enumerate().map(|(index, cluster)| (cluster.name.clone(), index)).collect();
-        Self { server, clusters, indexes, warnings }
+        Self { server, clusters, indexes, warnings, profiles: Vec::new(), own: Vec::new() }
+    }
+
+    pub(crate) fn with_profiles(self, profiles: Vec<Scoped>, own: Vec<Profile>) -> Self {
+        Self { profiles, own, ..self }
+    }
+
+    /// The profiles, in the file's order.
+    pub fn profiles(&self) -> &[Scoped] {
+        &self.profiles
+    }
+
+    /// A cluster of this inventory as the file states it.
+    pub(crate) fn without_profiles(&self, cluster: &Cluster) -> Cluster {
+        let own = self.indexes.get(&cluster.name).and_then(|index| self.own.get(*index)).cloned();
+        let Some(Profile { agent_env_vars, cluster_agent, fleet_agent, webhook, .. }) = own else {
+            return cluster.clone();
+        };
+        Cluster { agent_env_vars, cluster_agent, fleet_agent, webhook, ..cluster.clone() }
     }
 
     /// The Rancher server.

@@ -19,15 +19,19 @@
 //! ```
 
 pub mod advice;
+pub mod bulk;
 pub mod certificate;
 pub mod check;
+pub mod copied;
 pub mod effective;
 pub mod export;
 pub mod identity;
+pub mod list;
 pub mod model;
 pub mod pasted;
 pub mod plan;
 pub mod presets;
+pub mod profile;
 pub mod proxy;
 pub mod redact;
 pub mod render;
@@ -40,7 +44,6 @@ pub mod yaml;
 mod draft;
 mod inventory;
 mod problem;
-mod profile;
 mod quantity;
 mod secrets;
 mod selector;

@@ -8,10 +8,19 @@ pub const MASK: &str = "••••••••";
 /// Shorter words are prose or placeholders. Rancher's tokens have 54 characters.
 const SHORTEST_TOKEN: usize = 16;
 
+/// The path of an import URL, which the token follows.
+pub(crate) const IMPORT_PATH: &str = "/v3/import/";
+/// What a registration token follows in Rancher's commands, and what besides a space ends it.
+pub(crate) const TOKEN_FORMS: [(&str, &str); 4] =
+    [(IMPORT_PATH, "_"), ("--token ", ""), ("--token=", ""), ("-Token ", "")];
+
 /// `text` with Rancher's tokens, and the logins of URLs, masked.
 pub fn redact(text: &str) -> String {
-    let mut text = text.to_owned();
-    for (opening, closing) in [("/v3/import/", "_ "), ("--token ", " "), ("--token=", " ")] {
+    let mut text = mask_bare_tokens(text);
+    for (opening, closing) in TOKEN_FORMS {
+        if !text.contains(opening) {
+            continue;
+        }
         let mut parts = text.split(opening);
         let start = parts.next().unwrap_or_default().to_owned();
         text = parts.fold(start, |before, part| {
@@ -20,12 +29,13 @@ pub fn redact(text: &str) -> String {
             before + opening + if is_token { MASK } else { &part[..end] } + &part[end..]
         });
     }
-    text.split_inclusive(char::is_whitespace)
-        .map(|word| match login_in(word) {
-            Some(login) => format!("{}{MASK}{}", &word[..login.start], &word[login.end..]),
-            None => mask_bare_token(word),
-        })
-        .collect()
+    if !text.contains('@') {
+        return text;
+    }
+    text.split_inclusive(char::is_whitespace).fold(String::new(), |before, word| match login_in(word) {
+        Some(login) => before + &word[..login.start] + MASK + &word[login.end..],
+        None => before + word,
+    })
 }
 
 /// `text` fit for a file: as [`redact`], but a URL loses its login and stays usable.
@@ -50,9 +60,21 @@ pub(crate) fn before_unfinished_login(url: &str) -> &str {
 }
 
 /// Rancher's registration and API tokens are 54 characters of an alphabet with no vowels, so they show by themselves.
-fn mask_bare_token(word: &str) -> String {
-    let runs = word.split(|c: char| !c.is_ascii() || !crate::identity::RANCHER_ALPHABET.contains(&(c as u8)));
-    runs.filter(|run| run.len() >= 50).fold(word.to_owned(), |word, token| word.replace(token, MASK))
+fn mask_bare_tokens(text: &str) -> String {
+    const SHORTEST: usize = 50;
+    let is_foreign = |byte: &u8| !crate::identity::RANCHER_ALPHABET.contains(byte);
+    let (mut masked, mut copied, mut start) = (String::new(), 0, 0);
+    // Whole manifests pass through here. Looking from the far end of each stretch skips most of their bytes.
+    while let Some(stretch) = text.as_bytes().get(start..start + SHORTEST) {
+        if let Some(place) = stretch.iter().rposition(is_foreign) {
+            start += place + 1;
+        } else {
+            masked = masked + &text[copied..start] + MASK;
+            start += text.bytes().skip(start).take_while(|byte| !is_foreign(byte)).count();
+            copied = start;
+        }
+    }
+    masked + &text[copied..]
 }
 
 /// Where `user:password` stands in a URL, which may lack its scheme. The `@` follows the range.
@@ -64,4 +86,10 @@ pub fn login_in(url: &str) -> Option<Range<usize>> {
     let port = url.trim_end_matches(['"', '\'', '/', '\n', ' ']).rsplit(':').next().unwrap_or_default();
     let is_address = start > 0 || port.parse::<u16>().is_ok();
     (is_address && !user.contains(['/', ' '])).then_some(start..end)
+}
+
+/// Whether a variable's name suggests that its value is a secret.
+pub(crate) fn names_secret(name: &str) -> bool {
+    let name = name.to_ascii_uppercase();
+    ["TOKEN", "PASS", "PWD", "SECRET", "KEY", "CREDENTIAL", "AUTH"].iter().any(|word| name.contains(word))
 }

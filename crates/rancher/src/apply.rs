@@ -1,14 +1,16 @@
 //! Carries out changes, so that no one else's edit is lost and a repeat does no harm.
 
-use std::time::Duration;
+use std::{
+    cell::{Cell, RefCell},
+    time::Duration,
+};
 
 use drover_core::plan::{Change, FORCE_DEPLOY, Field, Object, Observed, Write, json::Json};
-use futures::{StreamExt, stream::FuturesUnordered};
 use serde_json::Value;
 
 use crate::{
     Error, Rancher, Result,
-    client::{ATTEMPTS, escaped, request},
+    client::{ATTEMPTS, Job, escaped, request},
     read::MANAGEMENT_CLUSTERS,
 };
 
@@ -16,7 +18,7 @@ use crate::{
 pub(crate) const OWNER_DELAY: Duration = Duration::from_secs(3);
 const CHANGE: &str = "change the cluster";
 
-/// A change that Rancher has saved. [`Rancher::follow`] tells when it is applied.
+/// A change that Rancher has saved. [`Rancher::observe`] tells when it is applied.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Saved {
     /// The cluster, as read back.
@@ -48,24 +50,39 @@ impl Rancher {
     /// Saves many changes, a few at a time and fewer when Rancher is overloaded, and reports each as it ends.
     /// One failure does not stop the rest, unless Rancher itself is lost: the changes not tried then go unreported.
     pub async fn apply_all(&self, changes: &[Change], report: &mut dyn FnMut(&Change, Result<Saved>)) {
+        let report = RefCell::new(report);
+        self.apply_each(changes, &|| false, &|index, result| report.borrow_mut()(&changes[index], result)).await;
+    }
+
+    /// As [`Rancher::apply_all`], but it starts no more changes while `is_paused`.
+    pub(crate) async fn apply_each(
+        &self,
+        changes: &[Change],
+        is_paused: &dyn Fn() -> bool,
+        report: &dyn Fn(usize, Result<Saved>),
+    ) {
         // Norman refuses a second cluster of a name only once the user can see the first, and a run that was
         // stopped a moment ago may have made one.
         if !self.context().reaches_local && changes.iter().any(|change| change.creation().is_some()) {
             self.client().sleep(OWNER_DELAY).await;
         }
-        let (mut waiting, mut running, mut lost) = (changes.iter(), FuturesUnordered::new(), 0);
-        loop {
-            let room = if lost < ATTEMPTS { self.client().width().saturating_sub(running.len()) } else { 0 };
-            running.extend(waiting.by_ref().take(room).map(async |change| (change, self.apply(change).await)));
-            let Some((change, result)) = running.next().await else { return };
-            lost = match &result {
-                Err(Error::LoginExpired(_)) => ATTEMPTS,
-                Err(error) if error.is_passing() => lost + 1,
-                _ if lost < ATTEMPTS => 0,
-                _ => lost,
-            };
-            report(change, result);
-        }
+        let lost = &Cell::new(0);
+        let job = |index| -> Job<'_> {
+            Box::pin(async move {
+                if lost.get() >= ATTEMPTS || is_paused() {
+                    return;
+                }
+                let result = self.apply(&changes[index]).await;
+                lost.set(match &result {
+                    Err(Error::LoginExpired(_)) => ATTEMPTS,
+                    Err(error) if error.is_passing() => lost.get() + 1,
+                    _ if lost.get() < ATTEMPTS => 0,
+                    _ => lost.get(),
+                });
+                report(index, result);
+            })
+        };
+        self.client().several(changes.len(), &job).await;
     }
 
     async fn update(&self, planned: &Change, id: &str) -> Result<(Observed, Vec<Field>)> {

@@ -3,7 +3,11 @@
 use std::{cell::Cell, time::Duration};
 
 use drover_core::{plan::json::Json, redact};
-use futures::future::{Either, LocalBoxFuture, select};
+use futures::{
+    StreamExt,
+    future::{Either, LocalBoxFuture, select},
+    stream::FuturesUnordered,
+};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 
@@ -19,6 +23,9 @@ const WIDEST: usize = 32;
 const DEADLINE: Duration = Duration::from_secs(60);
 /// A longer `Retry-After` is reported, not waited for.
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
+
+/// The work for one cluster of many.
+pub(crate) type Job<'a> = LocalBoxFuture<'a, ()>;
 
 pub(crate) struct Client {
     pub transport: Box<dyn Transport>,
@@ -37,6 +44,17 @@ impl Client {
         self.width.get()
     }
 
+    /// Does `count` jobs in order, a few at a time, and fewer when Rancher is overloaded.
+    pub async fn several<'a>(&self, count: usize, job: &dyn Fn(usize) -> Job<'a>) {
+        let (mut waiting, mut running) = (0..count, FuturesUnordered::new());
+        loop {
+            running.extend(waiting.by_ref().take(self.width().saturating_sub(running.len())).map(job));
+            if running.next().await.is_none() {
+                return;
+            }
+        }
+    }
+
     /// Reads JSON. `action` ends the sentence "cannot …" if that fails.
     pub async fn get(&self, action: &'static str, path: String) -> Result<Value> {
         self.json(action, request("GET", path, None)).await
@@ -48,9 +66,7 @@ impl Client {
     }
 
     pub async fn json(&self, action: &'static str, request: Request) -> Result<Value> {
-        serde_json::from_str(&self.text(action, request).await?).map_err(|_| {
-            Error::Unusable(format!("cannot {action}: the answer is not JSON; is this Rancher's address?"))
-        })
+        serde_json::from_str(&self.text(action, request).await?).map_err(|_| Error::not_json(action))
     }
 
     /// A read is repeated after any passing failure. A write is repeated only if it was surely not carried out.

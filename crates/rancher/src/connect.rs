@@ -46,7 +46,7 @@ impl Rancher {
     }
 
     /// Whether a feature flag is on.
-    pub fn has_feature(&self, name: &str) -> bool {
+    pub(crate) fn has_feature(&self, name: &str) -> bool {
         self.0.features[name] == true
     }
 
@@ -77,8 +77,8 @@ impl Rancher {
             };
             items.iter().map(|item| (item.text("id"), value(item))).collect()
         };
-        let settings = by_name(settings.items, &["value", "default"]);
-        let features = by_name(features.items, &["status.lockedValue", "spec.value", "status.default"]);
+        let settings = by_name(settings, &["value", "default"]);
+        let features = by_name(features, &["status.lockedValue", "spec.value", "status.default"]);
         let (server, warnings) = server(&settings)?;
         let allows_scheduling = features[SCHEDULING_FEATURE] == true;
         let context = Context { server, reaches_local: !local.is_null(), allows_scheduling };

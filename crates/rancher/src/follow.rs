@@ -7,6 +7,7 @@ use drover_core::{
     plan::{
         Observed,
         applied::{self, AgentState, Progress, Workload},
+        json::Json,
         timeline::{self, Stage},
     },
     render::{AGENT_NAME, AGENT_NAMESPACE},
@@ -23,38 +24,6 @@ const POLLS: u32 = 37;
 const PROXY_DEADLINE: Duration = Duration::from_secs(20);
 
 impl Rancher {
-    /// How far each agent of a cluster has come with its settings, with a look at the cluster agent's pods.
-    ///
-    /// # Errors
-    /// Rancher cannot be reached, or the cluster is gone.
-    pub async fn agents(&self, id: &str) -> Result<Vec<AgentState>> {
-        Ok(self.agents_since(id, None).await?.1)
-    }
-
-    /// Reports the agents' states each time that they change, until every one [is done](Progress::is_done).
-    /// It keeps waiting for a disconnected cluster, and through passing failures.
-    ///
-    /// # Errors
-    /// The login has expired, or the cluster is gone.
-    pub async fn follow(&self, saved: &Saved, report: &mut dyn FnMut(&[AgentState])) -> Result<()> {
-        let mut last = Vec::new();
-        for round in 0.. {
-            if let Some((_, states)) =
-                unless_passing(self.agents_since(saved.cluster.id(), saved.earlier.as_ref()).await)?
-            {
-                if states != last {
-                    report(&states);
-                }
-                if states.iter().all(|state| state.progress.is_done()) {
-                    break;
-                }
-                last = states;
-            }
-            self.pause(round).await;
-        }
-        Ok(())
-    }
-
     /// Reports a cluster and its agents' states each time that they change, until this future is dropped. It ends only
     /// with an error that waiting cannot mend. `saved` tells Fleet's answer to that save from an older one.
     pub async fn observe(
@@ -81,7 +50,7 @@ impl Rancher {
     /// Reports a cluster and its stages each time that those change, until it is Active.
     ///
     /// # Errors
-    /// As [`Rancher::follow`].
+    /// The login has expired, or the cluster is gone.
     pub async fn timeline(&self, id: &str, report: &mut dyn FnMut(&Observed, &[Stage])) -> Result<()> {
         let mut last = Vec::new();
         for round in 0.. {
@@ -113,26 +82,36 @@ impl Rancher {
         Err(Error::Unfinished(format!("after a minute, Rancher has yet to {task}")))
     }
 
-    async fn agents_since(&self, id: &str, earlier: Option<&Observed>) -> Result<(Observed, Vec<AgentState>)> {
+    pub(crate) async fn agents_since(
+        &self,
+        id: &str,
+        earlier: Option<&Observed>,
+    ) -> Result<(Observed, Vec<AgentState>)> {
         let cluster = self.cluster(id).await?;
-        let states = |workload| applied::agents(self.server(), &cluster, earlier, workload);
-        let reported = states(Workload::Unseen);
+        let reported = applied::agents(self.server(), &cluster, earlier, Workload::Unseen);
         // Only a Deployment that is read after Rancher has reported is sure to be the new one.
         if !reported.iter().any(|state| state.agent == Agent::Cluster && state.progress == Progress::Applied) {
             return Ok((cluster, reported));
         }
-        let path =
-            format!("/k8s/clusters/{}/apis/apps/v1/namespaces/{AGENT_NAMESPACE}/deployments/{AGENT_NAME}", escaped(id));
-        let read = self.client().within(PROXY_DEADLINE, Box::pin(self.client().find("read the agent", path))).await;
-        let states = match read.map(unless_passing).transpose()?.flatten() {
-            Some(Value::Null) => reported,
-            Some(deployment) => applied::agents(self.server(), &cluster, earlier, Workload::Seen(&deployment)),
-            None => states(Workload::Unreachable),
+        let [deployment, pods] =
+            [("apis/apps/v1", "deployments/"), ("api/v1", "pods?labelSelector=app%3D")].map(|(group, kind)| {
+                format!("/k8s/clusters/{}/{group}/namespaces/{AGENT_NAMESPACE}/{kind}{AGENT_NAME}", escaped(id))
+            });
+        let read = Box::pin(async {
+            let deployment = self.client().find("read the agent", deployment).await?;
+            Ok([deployment, self.client().find("read the agent", pods).await?])
+        });
+        let read = self.client().within(PROXY_DEADLINE, read).await.map(unless_passing).transpose()?.flatten();
+        let workload = match &read {
+            Some([Value::Null, _] | [_, Value::Null]) => Workload::Hidden,
+            Some([deployment, pods]) => Workload::Seen(deployment, pods.items("items")),
+            None => Workload::Unreachable,
         };
+        let states = applied::agents(self.server(), &cluster, earlier, workload);
         Ok((cluster, states))
     }
 
-    async fn pause(&self, round: u32) {
+    pub(crate) async fn pause(&self, round: u32) {
         self.client().sleep(LONGEST_PAUSE.min(FIRST_PAUSE * (round / 2 + 1))).await;
     }
 }

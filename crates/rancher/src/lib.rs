@@ -15,7 +15,6 @@
 //!     desired.description = Some("Storefront".into());
 //!     let change = Change::edit(rancher.context(), &base, &desired, &ClusterSecrets::default())?;
 //!     let saved = rancher.apply(&change).await?;
-//!     rancher.follow(&saved, &mut |agents| println!("{agents:?}")).await?;
 //!     if let Some(undo) = &saved.undo {
 //!         rancher.apply(undo).await?;
 //!     }
@@ -27,6 +26,7 @@ pub mod snapshot;
 pub mod transport;
 
 mod apply;
+mod bulk;
 mod client;
 mod clouds;
 mod connect;
@@ -35,8 +35,10 @@ mod detach;
 mod error;
 mod follow;
 mod install;
+mod paging;
 mod read;
 mod releases;
+mod rollout;
 mod turtles;
 mod watch;
 
@@ -47,6 +49,7 @@ pub use detach::Departure;
 pub use error::Error;
 pub use read::Depth;
 pub use releases::Release;
+pub use rollout::{Placement, Run};
 pub use watch::Update;
 
 /// The result of a call to Rancher.

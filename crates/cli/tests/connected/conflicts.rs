@@ -55,8 +55,8 @@ async fn no_edit_is_lost(version: Version) {
 
             // In a form, what was loaded and is now missing is removed.
             let emptied = edit(&rancher, &saved.cluster, &[("clusterAgent", ""), ("description", "")]);
-            let saved = rancher.apply(&emptied).await.unwrap();
-            rancher.follow(&saved, &mut |_| {}).await.unwrap();
+            rancher.apply(&emptied).await.unwrap();
+            bed.settle().await;
             assert!(!bed.cluster("c-shpus").await.has("status.appliedClusterAgentDeploymentCustomization"));
         }
     }

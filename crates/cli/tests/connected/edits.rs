@@ -188,11 +188,9 @@ async fn what_cannot_work_is_refused_and_what_has_not_worked_is_not_called_done(
     bed.describe(
         &["shop-us", "old-lab"].map(|name| format!("name: {name}, route: import, clusterAgent: {{{TOLERATION}}}")),
     );
-    let run = bed.drover(Admin, "apply clusters.yaml --yes --wait=3 --record undo.json").await;
-    run.fails(1, "not yet applied on 2 clusters").says("the cluster is disconnected");
+    let run = bed.drover(Admin, "apply clusters.yaml --yes --no-waves --wait=3 --record undo.json").await;
+    run.fails(1, "not yet applied on 2 clusters").says("the cluster is disconnected").says("pods are not running yet");
     bed.settle().await;
-    let agents = bed.rancher(Admin).await.agents("c-shpus").await.unwrap();
-    assert_eq!(agents[0].detail, "deployed; its new pods are not running yet");
 
     // An undo leaves alone what someone has changed since, and a record is never replaced.
     let theirs = json!({"appendTolerations": [{"key": "theirs", "operator": "Exists"}]});

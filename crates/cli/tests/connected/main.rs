@@ -1,11 +1,13 @@
 //! The connected commands and the client behind them, against the test bed.
 
 mod bed;
+mod bulk;
 mod conflicts;
 mod edits;
 mod export;
 mod faults;
 mod live;
 mod login;
+mod rollouts;
 mod routes;
 mod serve;

@@ -54,6 +54,12 @@ file_struct! {
         pub name: String,
         /// A label selector such as `env=prod,tier in (edge,store)`. An empty one matches every cluster.
         pub selector: Option<String>,
+        /// Only these clusters, each by its name or id.
+        pub clusters: Option<Vec<String>>,
+        /// `file` reaches the clusters that this file lists, by its labels; `rancher` reaches all of Rancher's, by theirs.
+        /// The default is `file`, unless the file has no `clusters`.
+        #[cfg_attr(feature = "schema", schemars(extend("enum" = crate::profile::SCOPES)))]
+        pub scope: Option<String>,
         /// Variables for the cluster agent and the Fleet agent.
         pub agent_env_vars: Option<Vec<EnvVar>>,
         /// Settings of the cluster agent.
@@ -62,10 +68,27 @@ file_struct! {
         pub fleet_agent: Option<Box<Customization>>,
         /// Settings of Rancher's webhook. Rancher 2.15 and later.
         pub webhook: Option<Box<Customization>>,
+        /// What to remove from the clusters in Rancher, such as `agentEnvVars.NAME` or `clusterAgent.appendTolerations.KEY`.
+        pub unset: Vec<String>,
     }
 }
 
 impl Profile {
+    /// An unnamed profile with the agent settings of `cluster`.
+    pub fn of(cluster: &Cluster) -> Self {
+        let [cluster_agent, fleet_agent, webhook] = Agent::ALL.map(|agent| cluster.agent(agent).cloned().map(Box::new));
+        Self { agent_env_vars: cluster.agent_env_vars.clone(), cluster_agent, fleet_agent, webhook, ..Self::default() }
+    }
+
+    /// The place for the settings of one agent.
+    pub fn agent_mut(&mut self, agent: Agent) -> &mut Option<Box<Customization>> {
+        match agent {
+            Agent::Cluster => &mut self.cluster_agent,
+            Agent::Fleet => &mut self.fleet_agent,
+            Agent::Webhook => &mut self.webhook,
+        }
+    }
+
     /// The settings of one agent.
     pub fn agent(&self, agent: Agent) -> Option<&Customization> {
         [&self.cluster_agent, &self.fleet_agent, &self.webhook][agent as usize].as_deref()
@@ -88,7 +111,7 @@ pub fn schema() -> serde_json::Value {
     let mut schema = generator.into_root_schema_for::<ClusterFile>().to_value();
     schema["definitions"]["io.k8s.apimachinery.pkg.api.resource.Quantity"] =
         json!({"description": "A quantity such as 250m, 2, 512Mi or 1.5Gi.", "type": ["string", "number"]});
-    schema["required"] = json!(["version", "clusters"]);
+    schema["required"] = json!(["version"]);
     schema["properties"]["version"]["const"] = FORMAT_VERSION.into();
     schema["definitions"]["Cluster"]["required"] = json!(["name", "route"]);
     schema

@@ -46,12 +46,14 @@ pub enum Progress {
 /// What is known of the cluster agent's Deployment.
 #[derive(Clone, Copy)]
 pub enum Workload<'a> {
-    /// It was not looked at, or the user may not read it.
+    /// It was not looked at.
     Unseen,
     /// The cluster did not answer.
     Unreachable,
-    /// The Deployment.
-    Seen(&'a Value),
+    /// The user may not read it, or there is none.
+    Hidden,
+    /// The Deployment and its pods, which were read after it.
+    Seen(&'a Value, &'a [Value]),
 }
 
 impl Progress {
@@ -130,8 +132,15 @@ fn cluster_agent(now: &Observed, workload: Workload<'_>) -> (Progress, String) {
         _ if !is_deployed => (Progress::Pending, "saved; Rancher has not deployed it yet"),
         Workload::Unseen => (Progress::Applied, "deployed, says Rancher"),
         Workload::Unreachable => (Progress::Pending, "deployed, but the cluster does not answer"),
-        Workload::Seen(deployment) if is_rolled_out(deployment) => (Progress::Applied, "its new pods are running"),
-        Workload::Seen(_) => (Progress::Pending, "deployed; its new pods are not running yet"),
+        Workload::Hidden => (Progress::Unknown, "deployed, says Rancher; its pods cannot be seen"),
+        Workload::Seen(deployment, _) if !is_rolled_out(deployment) => {
+            (Progress::Pending, "deployed; its new pods are not running yet")
+        }
+        // The agent has no readiness probe, so only an answer without an old pod proves that a new one has a tunnel.
+        Workload::Seen(_, pods) if pods.iter().any(|pod| pod.has("metadata.deletionTimestamp") && pod.is("Ready")) => {
+            (Progress::Pending, "its new pods run, but an old one may still hold the connection")
+        }
+        Workload::Seen(..) => (Progress::Applied, "its new pods are running"),
     };
     (progress, detail.into())
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use serde_json::Value;
 
 use super::{
-    Creation, Line, Observed, applied, diff,
+    Creation, Layers, Line, Observed, applied, diff,
     field::{self, ENV_VARS, Field},
     json, logins,
 };
@@ -23,6 +23,8 @@ pub struct Change {
     pub(super) minds_cluster_agent: bool,
     /// The Secret that holds a registry login, to be created if it is missing.
     pub(super) pull_secret: Option<Value>,
+    /// The names of the profiles that reach the cluster.
+    pub(super) profiles: Vec<String>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -114,7 +116,12 @@ impl Change {
 
     /// The agents that get new pods. A cluster that has never connected has none to restart.
     pub fn restarts(&self) -> Vec<Agent> {
-        let Some(base) = self.base().filter(|base| base.has_connected()) else { return Vec::new() };
+        if self.base().is_some_and(Observed::has_connected) { self.agents() } else { Vec::new() }
+    }
+
+    /// The agents of an existing cluster whose settings change.
+    pub fn agents(&self) -> Vec<Agent> {
+        let Some(base) = self.base() else { return Vec::new() };
         let restarts = |agent: &Agent| {
             let is_shared = self.touches(ENV_VARS) && *agent != Agent::Webhook || self.touches("registry");
             is_shared || self.touches(agent.key()) || *agent == Agent::Cluster && self.forces_deploy()
@@ -147,13 +154,28 @@ impl Change {
         before.keys().chain(added).filter(differs).cloned().collect()
     }
 
+    /// The names of the profiles that reach the cluster, in order.
+    pub fn profiles(&self) -> &[String] {
+        &self.profiles
+    }
+
+    pub(super) fn given_by(self, layers: &Layers<'_>) -> Self {
+        Self { profiles: layers.profiles().iter().map(|profile| profile.name.clone()).collect(), ..self }
+    }
+
     pub(super) fn touches(&self, name: &str) -> bool {
         self.edits.iter().any(|edit| edit.field.is_named(name))
     }
 
     pub(super) fn of_edits(base: &Observed, edits: Vec<Edit>) -> Self {
         let minds_cluster_agent = edits.iter().any(|edit| edit.field.agent() == Some(Agent::Cluster));
-        Self { subject: Subject::Existing(base.clone()), edits, minds_cluster_agent, pull_secret: None }
+        Self {
+            subject: Subject::Existing(base.clone()),
+            edits,
+            minds_cluster_agent,
+            pull_secret: None,
+            profiles: Vec::new(),
+        }
     }
 }
 

@@ -64,7 +64,7 @@ impl Change {
         }
         let object = render::cluster_object(&context.server, cluster, secrets, cluster.id.as_deref());
         let subject = Subject::New(Box::new(Creation { cluster: cluster.clone(), object }));
-        Self { subject, edits, minds_cluster_agent: false, pull_secret }
+        Self { subject, edits, minds_cluster_agent: false, pull_secret, profiles: Vec::new() }
     }
 
     pub(super) fn update(
@@ -99,7 +99,7 @@ impl Change {
             }
         }
         let pull_secret = pull_secret.filter(|_| edits.iter().any(|edit| edit.field.as_str() == PULL_SECRETS));
-        Self { subject: Subject::Existing(base.clone()), edits, minds_cluster_agent, pull_secret }
+        Self { subject: Subject::Existing(base.clone()), edits, minds_cluster_agent, pull_secret, profiles: Vec::new() }
     }
 }
 

@@ -6,6 +6,7 @@ pub mod applied;
 pub mod bootstrap;
 pub mod json;
 pub mod manifest;
+pub mod rollout;
 pub mod timeline;
 pub mod undo;
 
@@ -13,12 +14,16 @@ mod change;
 mod compare;
 mod conflict;
 mod diff;
+mod entry;
 mod export;
 mod field;
+mod group;
 mod kind;
+mod layers;
 mod logins;
 mod observed;
 mod places;
+mod reach;
 mod risk;
 mod summary;
 mod write;
@@ -28,11 +33,15 @@ use std::collections::HashMap;
 pub use change::Change;
 pub use conflict::{Clash, Conflict};
 pub use diff::{Line, Mark};
+pub(crate) use entry::check_name as check_entry_name;
 pub use export::{Export, export};
 pub use field::Field;
 pub(crate) use field::{check_unset, drop_unset};
+pub use group::{Group, groups};
 pub use kind::{ClusterKind, registered_powers};
+pub use layers::{Layers, Origin};
 pub use observed::{Object, Observed};
+pub use reach::profile_of;
 pub use risk::Risk;
 pub use summary::Summary;
 pub use write::{Creation, FORCE_DEPLOY, Write};
@@ -58,13 +67,15 @@ pub struct Context {
 /// The changes that make Rancher agree with a cluster file.
 #[derive(Clone, Debug, Default)]
 pub struct Plan {
-    /// One change for each cluster that Drover can act on, in the file's order. Some may be empty.
+    /// One change for each cluster that Drover can act on, those of the file first. Some may be empty.
     pub changes: Vec<Change>,
     /// What the file asks for that Drover leaves alone.
     pub warnings: Problems,
+    /// How many of the things that were asked for the warnings rule out.
+    pub left_out: usize,
 }
 
-/// Plans a cluster file. Clusters that it lacks, and fields that it leaves out, are left alone.
+/// Plans a cluster file. Clusters that it does not reach, and fields that it leaves out, are left alone.
 ///
 /// # Errors
 /// Everything that could not be carried out, each at its place in the file.
@@ -90,7 +101,13 @@ pub fn plan(
                     problems.error(path.key("name"), format!("{} is this cluster too", quoted(other)));
                 }
                 left_alone(cluster, found, &path, &mut problems);
-                changes.push(Change::update(context, found, cluster, secrets.of(cluster), &path, &mut problems));
+                let layers = Layers::of(inventory, Some(cluster), Some(found));
+                let settled = layers.settled();
+                let change = Change::update(context, found, &settled, secrets.of(cluster), &path, &mut problems);
+                if !layers.profiles().is_empty() && !change.is_empty() {
+                    reach::check_settled(context, &settled, &path, &mut problems);
+                }
+                changes.push(change.given_by(&layers));
             }
             Some(None) if cluster.route() == Route::Capi => {
                 problems.warn(path, "skipped: Rancher Turtles has not imported it yet, and only Turtles can");
@@ -99,8 +116,13 @@ pub fn plan(
             None => {}
         }
     }
-    let warnings = problems.clone();
-    problems.or(Plan { changes, warnings })
+    let unlisted: Vec<&Observed> = observed.iter().filter(|found| !claimed.contains_key(found.id())).collect();
+    reach::check_reach(inventory, observed, &unlisted, &mut problems);
+    let mut plan = problems.clone().or(Plan { changes, warnings: problems, left_out: 0 })?;
+    if inventory.profiles().iter().any(|scoped| scoped.reaches_rancher) {
+        reach::add_unlisted(context, inventory, &unlisted, &mut plan);
+    }
+    Ok(plan)
 }
 
 /// The cluster that a user named, by its id or its name.

@@ -38,7 +38,7 @@ pub(super) fn check(cluster: &Cluster, version: &Version, path: &Path, problems:
 }
 
 /// Checks what can only be judged once profiles apply. `combined` asks for the parts, each valid, to be checked together.
-pub(super) fn check_effective(
+pub(crate) fn check_effective(
     cluster: &Cluster,
     combined: bool,
     version: &Version,

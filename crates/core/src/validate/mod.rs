@@ -14,15 +14,16 @@ use std::collections::{HashMap, HashSet};
 pub use affinity::{LABEL_OPERATORS, NODE_OPERATORS};
 pub(crate) use agent::normalize;
 pub use agent::{EFFECTS, customization};
+pub(crate) use cluster::check_effective;
 pub use env::env_vars;
 pub(crate) use server::server;
 
 use crate::{
-    Draft, Inventory, Problem, Problems, Selector, Server, Severity, Version, identity,
+    Draft, Inventory, Problem, Problems, Server, Severity, Version, identity,
     model::{Agent, Cluster, ClusterFile, FORMAT_VERSION, Profile},
     plan,
     problem::{quoted, suggest},
-    profile,
+    profile::{self, Order, Scoped},
     tree::{self, Node, Path},
 };
 
@@ -41,7 +42,8 @@ pub(crate) fn cluster_file(document: &Node, known: Option<&Server>) -> Result<In
     let version = version.unwrap_or_else(Version::newest);
     known.iter().for_each(|known| server::check_same(&rancher, known, &mut problems));
     let server = known.cloned().or_else(|| server::server(rancher, &mut problems));
-    let selectors = check_profiles(&profiles, &version, &mut problems);
+    let lists_clusters = document.entries().iter().any(|(key, _)| key == "clusters");
+    let (profiles, mut own) = (check_profiles(profiles, lists_clusters, &version, &mut problems), Vec::new());
     let is_warning = |problem: &Problem| problem.severity == Severity::Warning;
     let profiles_are_valid = problems.iter().all(is_warning);
     for (index, cluster) in clusters.iter_mut().enumerate() {
@@ -49,14 +51,16 @@ pub(crate) fn cluster_file(document: &Node, known: Option<&Server>) -> Result<In
         let known_problems = problems.len();
         cluster::check(cluster, &version, &path, &mut problems);
         let parts_are_valid = profiles_are_valid && problems[known_problems..].iter().all(is_warning);
-        let matching = profiles.iter().zip(&selectors).filter(|(_, selector)| selector.matches(&cluster.labels));
-        let matching: Vec<&Profile> = matching.map(|(profile, _)| profile).collect();
-        profile::inherit(cluster, &matching);
-        plan::drop_unset(cluster);
-        cluster::check_effective(cluster, !matching.is_empty() && parts_are_valid, &version, &path, &mut problems);
         for agent in Agent::ALL {
             cluster.agent_mut(agent).iter_mut().for_each(|settings| agent::normalize(settings));
         }
+        own.extend((!profiles.is_empty()).then(|| Profile::of(cluster)));
+        let id = cluster.id.as_deref().unwrap_or_default();
+        let matching = profiles.iter().filter(|scoped| scoped.matches(&cluster.name, id, &cluster.labels));
+        let matching: Vec<&Profile> = matching.map(|scoped| &scoped.profile).collect();
+        profile::inherit(cluster, &matching, Order::Own);
+        plan::drop_unset(cluster);
+        cluster::check_effective(cluster, !matching.is_empty() && parts_are_valid, &version, &path, &mut problems);
     }
     check_unique(&clusters, server.as_ref(), &mut problems);
 
@@ -65,7 +69,9 @@ pub(crate) fn cluster_file(document: &Node, known: Option<&Server>) -> Result<In
     let was_read = |steps: &[tree::Step]| (0..=steps.len()).all(|length| !unread.contains(&steps[..length]));
     misshapen.extend(problems.into_iter().filter(|problem| was_read(problem.path.steps())));
     match server {
-        Some(server) if !misshapen.has_errors() => Ok(Inventory::new(server, clusters, misshapen)),
+        Some(server) if !misshapen.has_errors() => {
+            Ok(Inventory::new(server, clusters, misshapen).with_profiles(profiles, own))
+        }
         _ => Err(misshapen),
     }
 }
@@ -90,22 +96,38 @@ pub(crate) fn outline(document: &Node) -> Result<(), Problems> {
     }
 }
 
-fn check_profiles(profiles: &[Profile], version: &Version, problems: &mut Problems) -> Vec<Selector> {
-    let mut seen = HashSet::new();
-    let check = |(index, profile): (usize, &Profile)| {
+fn check_profiles(
+    profiles: Vec<Profile>,
+    lists_clusters: bool,
+    version: &Version,
+    problems: &mut Problems,
+) -> Vec<Scoped> {
+    let (mut seen, mut checked) = (HashSet::new(), Vec::new());
+    for (index, mut profile) in profiles.into_iter().enumerate() {
         let path = Path::of(&["profiles"]).index(index);
         problems.check(path.key("name"), names::dns_label(&profile.name));
         if !seen.insert(profile.name.clone()) {
             problems.error(path.key("name"), "another profile has this name");
         }
         env_vars(profile.agent_env_vars.as_deref().unwrap_or_default(), &path.key("agentEnvVars"), problems);
-        for (agent, settings) in Agent::ALL.iter().filter_map(|agent| Some((*agent, profile.agent(*agent)?))) {
-            customization(agent, settings, version, &path.key(agent.key()), problems);
+        for agent in Agent::ALL {
+            if let Some(settings) = profile.agent_mut(agent) {
+                customization(agent, settings, version, &path.key(agent.key()), problems);
+                agent::normalize(settings);
+            }
         }
-        let selector = profile.selector.as_deref().ok_or("required; `selector: \"\"` matches every cluster".into());
-        problems.check(path.key("selector"), selector.and_then(str::parse)).unwrap_or_default()
-    };
-    profiles.iter().enumerate().map(check).collect()
+        for (index, name) in profile.unset.iter().enumerate() {
+            problems.check(path.key("unset").index(index), plan::check_entry_name(name));
+        }
+        if let Some(scope) = &profile.scope {
+            problems.check(path.key("scope"), one_of(scope, &profile::SCOPES));
+        }
+        let selector = profile.selector.as_deref().or(profile.clusters.as_ref().map(|_| ""));
+        let selector = selector.ok_or("required; `selector: \"\"` matches every cluster".into());
+        let selector = problems.check(path.key("selector"), selector.and_then(str::parse)).unwrap_or_default();
+        checked.push(Scoped::new(profile, selector, lists_clusters));
+    }
+    checked
 }
 
 fn check_unique(clusters: &[Cluster], server: Option<&Server>, problems: &mut Problems) {

@@ -2,6 +2,9 @@
 
 mod advice;
 mod documents;
+mod list;
+mod profiles;
+mod rollouts;
 mod secrets;
 mod settings;
 mod stored;

@@ -19,6 +19,8 @@ pub struct Link {
     pub deployment: Option<Arc<Value>>,
     /// The pod template that the agent's running pods have.
     pub running: Option<Arc<Value>>,
+    /// The template of old pods that are shutting down, and still hold their tunnel.
+    pub leaving: Option<Arc<Value>>,
     /// Whether the downstream cluster's agent holds a tunnel for this cluster.
     pub is_downstream: bool,
     pub is_stalled: bool,

@@ -60,14 +60,23 @@ pub fn apply_simulated(rancher: &Rancher, id: &str, mut deployment: Value) {
     });
 }
 
-/// Replaces a simulated agent's pods, a step after its Deployment changed.
+/// Replaces a simulated agent's pods, a step after its Deployment changed. The old ones take a step more to end.
 pub fn advance_simulated(rancher: &Rancher, id: &str) {
     let link = rancher.links.get(id);
     let Some(deployment) = link.deployment.filter(|_| !link.is_downstream && !link.is_stalled) else { return };
     let template = deployment.at("spec.template");
     if link.running.as_deref() != Some(template) && rancher.queue.paused_for(id, "rollout") {
         rancher.links.edit(id, |link| {
-            link.running = Some(Arc::new(template.clone()));
+            link.leaving = link.running.replace(Arc::new(template.clone()));
+            link.simulated = link.simulated.map(|is_up| is_up && (link.leaving.is_some() || can_dial(template)));
+        });
+        rancher.queue.add(id);
+    } else if link.leaving.is_some()
+        && link.running.as_deref() == Some(template)
+        && rancher.queue.paused_for(id, "leave")
+    {
+        rancher.links.edit(id, |link| {
+            link.leaving = None;
             link.simulated = link.simulated.map(|is_up| is_up && can_dial(template));
         });
         rancher.queue.add(id);

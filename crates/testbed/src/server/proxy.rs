@@ -66,11 +66,15 @@ fn simulate(cluster: &Value, link: &Link, segments: &[&str]) -> Option<Value> {
         ["apis", "apps", "v1", "namespaces", NAMESPACE, "deployments"] | ["apis", "apps", "v1", "deployments"] => {
             list("apps/v1", "Deployment", deployment.into_iter().collect())
         }
-        ["api", "v1", "namespaces", NAMESPACE, "pods"] | ["api", "v1", "pods"] => list(
-            "v1",
-            "Pod",
-            link.running.iter().flat_map(|template| [1, 2].map(|number| pod(number, template))).collect(),
-        ),
+        ["api", "v1", "namespaces", NAMESPACE, "pods"] | ["api", "v1", "pods"] => {
+            let running = link.running.iter().flat_map(|template| [1, 2].map(|number| pod(number, template)));
+            let leaving = link.leaving.iter().map(|template| {
+                let mut pod = pod(3, template);
+                pod["metadata"]["deletionTimestamp"] = "2026-01-01T00:00:00Z".into();
+                pod
+            });
+            list("v1", "Pod", running.chain(leaving).collect())
+        }
         _ => return None,
     })
 }

@@ -35,7 +35,10 @@ pub fn strict_without_ca(case: &Case<'_>, found: &mut Found) {
 }
 
 pub fn token_not_ready(case: &Case<'_>, found: &mut Found) {
-    let tokens = case.snapshot.all("ClusterRegistrationToken").filter(|own| ["", own.namespace()].contains(&case.id()));
+    let tokens = case
+        .snapshot
+        .naming("ClusterRegistrationToken", case.id())
+        .filter(|own| ["", own.namespace()].contains(&case.id()));
     let urls: Vec<&str> = tokens.map(|token| token.string("status.manifestUrl")).collect();
     let is_broken = |url: &&str| url.is_empty() || url.contains("{token}");
     if urls.is_empty() || !urls.iter().all(is_broken) || case.is_connected() || case.agent().exists() {
@@ -83,7 +86,7 @@ pub fn not_applied(case: &Case<'_>, found: &mut Found) {
     }
     let deployment = yaml::value(case.snapshot.object("Deployment", AGENT_NAMESPACE, AGENT_NAME));
     let workload =
-        if deployment.has("status.observedGeneration") { Workload::Seen(&deployment) } else { Workload::Unseen };
+        if deployment.has("status.observedGeneration") { Workload::Seen(&deployment, &[]) } else { Workload::Unseen };
     let is_explained = found.list.iter().any(|finding| finding.severity == Level::Error);
     for state in applied::agents(&case.server, observed, None, workload).into_iter().filter(|_| !is_explained) {
         let seen = format!("{}: {}.", state.agent.title(), state.detail);
@@ -104,7 +107,7 @@ pub fn fleet_owner(case: &Case<'_>, found: &mut Found) {
     if case.kind() != Some(ClusterKind::Capi) {
         return;
     }
-    let clusters: Vec<_> = case.snapshot.all(FLEET).map(yaml::value).collect();
+    let clusters: Vec<_> = case.snapshot.naming(FLEET, fleet::source(case.management()).1).map(yaml::value).collect();
     let Some(problem) = fleet::owner(case.management(), &clusters).problem() else { return };
     if case.snapshot.has(FLEET) {
         let cause =

@@ -1,0 +1,74 @@
+//! Changes that do the same, shown once.
+
+use std::collections::HashMap;
+
+use serde_json::Value;
+
+use super::{Change, Line, Mark, change::Edit, diff, entry, logins};
+
+/// Changes with the same effect, restarts and risks. What their clusters keep may differ.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Group {
+    /// Their places in the plan.
+    pub members: Vec<usize>,
+    /// The diff. Where the clusters keep different things, it has only what changes.
+    pub diff: Vec<Line>,
+}
+
+/// Groups `changes`, in the order in which each group first appears.
+pub fn groups(changes: &[Change]) -> Vec<Group> {
+    let (mut groups, mut places) = (Vec::<Group>::new(), HashMap::<String, usize>::new());
+    for (index, change) in changes.iter().enumerate() {
+        let place = *places.entry(signature(change)).or_insert(groups.len());
+        match groups.get_mut(place) {
+            Some(group) => group.members.push(index),
+            None => groups.push(Group { members: vec![index], diff: Vec::new() }),
+        }
+    }
+    for group in &mut groups {
+        let first = &changes[group.members[0]];
+        let is_uniform = group.members.iter().all(|member| changes[*member].edits == first.edits);
+        group.diff = if is_uniform { first.diff() } else { brief(first) };
+    }
+    groups
+}
+
+fn signature(change: &Change) -> String {
+    if change.base().is_none() {
+        return change.name().into();
+    }
+    let mut parts = vec![change.forces_deploy().to_string(), change.profiles.join(" ")];
+    parts.extend(change.restarts().iter().map(|agent| agent.key().to_owned()));
+    parts.extend(change.risks().iter().map(|risk| risk.what.to_owned()));
+    for edit in &change.edits {
+        let [before, after] = essence(edit);
+        parts.push(format!("{} {before} {after}", edit.field));
+    }
+    parts.join("\n")
+}
+
+/// Both sides of an edit, without the parts that they share.
+fn essence(edit: &Edit) -> [Value; 2] {
+    let [before, after] = [&edit.before, &edit.after].map(|side| entry::all([(&edit.field, side)]));
+    let rest = |side: &Value, other: &[entry::Entry<'_>]| {
+        let mut entries = entry::all([(&edit.field, side)]);
+        entries.retain(|entry| !other.iter().any(|same| (&same.steps, same.value) == (&entry.steps, entry.value)));
+        entry::join(&entries)
+    };
+    match [rest(&edit.before, &after), rest(&edit.after, &before)] {
+        [Value::Null, Value::Null] => [edit.before.clone(), edit.after.clone()],
+        sides => sides,
+    }
+}
+
+fn brief(change: &Change) -> Vec<Line> {
+    let mut lines = Vec::new();
+    for edit in &change.edits {
+        let [before, after] = essence(edit).map(|side| diff::text(&logins::masked(&side)));
+        lines.push(Line { mark: Mark::Same, text: format!("{}:  # each cluster keeps the rest", edit.field) });
+        for Line { mark, text } in diff::lines(&before, &after) {
+            lines.push(Line { mark, text: format!("  {text}") });
+        }
+    }
+    lines
+}

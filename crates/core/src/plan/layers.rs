@@ -1,0 +1,166 @@
+//! A cluster's agent settings in layers: what Rancher has, then each profile, then the cluster's own values.
+//!
+//! A setting that the cluster itself states is the file's whole. In any other, profiles change only what they name.
+
+use serde_json::Value;
+
+use super::{
+    Observed, entry,
+    field::{self, Fields},
+    json, logins,
+};
+use crate::{
+    Inventory,
+    model::{Cluster, Profile, Route},
+    profile::{self, Order},
+};
+
+/// The layers of one cluster.
+pub struct Layers<'a> {
+    own: Cluster,
+    profiles: Vec<&'a Profile>,
+    base: Option<&'a Observed>,
+}
+
+/// One effective value, and the layer that it comes from.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Origin {
+    /// Its name, such as `agentEnvVars.NO_PROXY`.
+    pub setting: String,
+    /// The value, without any password.
+    pub value: Value,
+    /// `profile NAME`, `the cluster's entry`, or `Rancher` for one that the file leaves alone.
+    pub source: String,
+    /// How Rancher differs: `missing`, `differs`, `to be removed`, or nothing.
+    pub drift: &'static str,
+}
+
+impl<'a> Layers<'a> {
+    /// The layers of a cluster that the file lists, that Rancher has, or both.
+    pub fn of(inventory: &'a Inventory, listed: Option<&Cluster>, base: Option<&'a Observed>) -> Self {
+        let name = listed.map_or_else(|| base.map_or("", Observed::name), |cluster| &cluster.name);
+        let own = match listed {
+            Some(cluster) => inventory.without_profiles(cluster),
+            None => Cluster { name: name.into(), route: Some(Route::Existing), ..Cluster::default() },
+        };
+        let id = base.map_or_else(|| own.id.as_deref().unwrap_or_default(), Observed::id);
+        let mut labels = base.map(Observed::labels).unwrap_or_default();
+        labels.retain(|key, _| !own.unset.iter().any(|name| name.strip_prefix("labels.") == Some(key)));
+        labels.extend(own.labels.clone());
+        let mut profiles = Vec::new();
+        for scoped in inventory.profiles() {
+            // Rancher's own cluster is like no other, so it is never caught by a selector alone.
+            let may_reach = listed.is_some() || scoped.reaches_rancher && (id != "local" || scoped.names(id));
+            if may_reach && scoped.matches(name, id, if scoped.reaches_rancher { &labels } else { &own.labels }) {
+                profiles.push(&scoped.profile);
+            }
+        }
+        Self { own, profiles, base }
+    }
+
+    /// The layers of the cluster that a user named, in the file or in Rancher.
+    ///
+    /// # Errors
+    /// There is none, or there are several of that name.
+    pub fn named(inventory: &'a Inventory, observed: &'a [Observed], name: &str) -> Result<Self, String> {
+        let listed = inventory.get(name);
+        match super::find(observed, listed.and_then(|cluster| cluster.id.as_deref()).unwrap_or(name)) {
+            Ok(base) => {
+                let is_it = |cluster: &&Cluster| match &cluster.id {
+                    Some(id) => id == base.id(),
+                    None => cluster.name.eq_ignore_ascii_case(base.name()),
+                };
+                Ok(Self::of(inventory, inventory.clusters().iter().find(is_it), Some(base)))
+            }
+            Err(why) => listed.map(|cluster| Self::of(inventory, Some(cluster), None)).ok_or(why),
+        }
+    }
+
+    /// The profiles that reach the cluster, in order.
+    pub fn profiles(&self) -> &[&'a Profile] {
+        &self.profiles
+    }
+
+    /// What the cluster is to have, in every setting that the file speaks of.
+    pub fn settled(&self) -> Cluster {
+        let mut cluster = self.own.clone();
+        profile::inherit(&mut cluster, &self.profiles, Order::Own);
+        field::drop_unset(&mut cluster);
+        let Some(base) = self.base.filter(|_| !self.profiles.is_empty()) else { return cluster };
+        let (own, given, mut kept) = (field::stated(&self.own), field::stated(&cluster), Value::Null);
+        let wanted = entry::all(&given);
+        for (field, value) in base.fields() {
+            if own.contains_key(field) || self.own.unset.iter().any(|name| field.is_named(name)) {
+                continue;
+            }
+            let mut entries = entry::all([(field, value)]);
+            let count = entries.len();
+            entries.retain(|entry| self.remover(entry).is_none() || wanted.iter().any(|other| other.is(entry)));
+            if entries.len() < count {
+                cluster.unset.push(field.0.clone());
+            }
+            if entries.len() < count || given.contains_key(field) {
+                json::put(&mut kept, &field.steps(), logins::without(&entry::join(&entries)));
+            }
+        }
+        profile::inherit(&mut cluster, &[&Profile::of(&field::read_cluster(&kept))], Order::Inherited);
+        cluster
+    }
+
+    /// Every agent setting that the cluster has or is to have, with where it comes from.
+    pub fn origins(&self) -> Vec<Origin> {
+        let plain = |cluster: &Cluster| -> Fields {
+            let mut fields = field::stated(cluster);
+            fields.values_mut().for_each(|value| *value = logins::without(value));
+            fields
+        };
+        let mut layers = vec![("the cluster's entry".to_owned(), plain(&self.own))];
+        for profile in self.profiles.iter().rev() {
+            let mut alone = Cluster::default();
+            profile::inherit(&mut alone, &[profile], Order::Own);
+            layers.push((format!("profile {}", profile.name), plain(&alone)));
+        }
+        let settled = self.settled();
+        let (now, mut effective) = (plain(&self.base.map(Observed::cluster).unwrap_or_default()), plain(&settled));
+        for (field, value) in now.iter().filter(|(field, _)| !settled.unset.iter().any(|name| field.is_named(name))) {
+            effective.entry(field.clone()).or_insert_with(|| value.clone());
+        }
+        let (now, effective, mut origins) = (entry::all(&now), entry::all(&effective), Vec::new());
+        let is_replaced = |old: &entry::Entry<'_>, new: &entry::Entry<'_>| {
+            old.name() == new.name() && !effective.iter().any(|kept| kept.is(old)) && !now.iter().any(|had| had.is(new))
+        };
+        let mut add = |entry: &entry::Entry<'_>, source: &str, drift| {
+            origins.push(Origin { setting: entry.name(), value: entry.value.clone(), source: source.into(), drift });
+        };
+        for entry in &effective {
+            let layer = layers.iter().find(|(_, fields)| entry::all(fields).iter().any(|other| other.is(entry)));
+            let drift = match self.base {
+                Some(_) if now.iter().any(|old| is_replaced(old, entry)) => "differs",
+                Some(_) if !now.iter().any(|old| old.is(entry)) => "missing",
+                _ => "",
+            };
+            add(entry, layer.map_or("Rancher", |(source, _)| source), drift);
+        }
+        for old in now.iter().filter(|old| !effective.iter().any(|new| new.is(old) || is_replaced(old, new))) {
+            let remover = self.remover(old).map(|profile| format!("profile {}", profile.name));
+            add(old, remover.as_ref().unwrap_or(&layers[0].0), "to be removed");
+        }
+        origins
+    }
+
+    fn remover(&self, entry: &entry::Entry<'_>) -> Option<&'a Profile> {
+        self.profiles.iter().copied().rfind(|profile| profile.unset.iter().any(|name| entry.is_named(name)))
+    }
+}
+
+impl Origin {
+    /// The value on one line: a variable's value alone, a quantity, or else JSON.
+    pub fn text(&self) -> String {
+        let value = if self.value["name"].is_string() && self.value["valueFrom"].is_null() {
+            &self.value["value"]
+        } else {
+            &self.value
+        };
+        value.as_str().map_or_else(|| if value.is_null() { String::new() } else { value.to_string() }, Into::into)
+    }
+}

@@ -1,0 +1,45 @@
+//! Profiles: agent settings for all the clusters that a selector matches.
+
+mod inherit;
+
+use std::collections::{BTreeMap, HashSet};
+
+pub(crate) use inherit::{Order, inherit};
+
+use crate::{Selector, model::Profile};
+
+/// The values of a profile's `scope`.
+pub const SCOPES: [&str; 2] = ["file", "rancher"];
+
+/// A valid profile, and which clusters it is for.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Scoped {
+    /// The profile.
+    pub profile: Profile,
+    /// Whether it goes by the labels in Rancher, and so also reaches clusters that the file lacks.
+    pub reaches_rancher: bool,
+    selector: Selector,
+    named: HashSet<String>,
+}
+
+impl Scoped {
+    /// Unless the profile says otherwise, a file that lists clusters is about those alone.
+    pub(crate) fn new(profile: Profile, selector: Selector, lists_clusters: bool) -> Self {
+        let reaches_rancher = profile.scope.as_deref().map_or(!lists_clusters, |scope| scope == SCOPES[1]);
+        let mut named = HashSet::new();
+        for name in profile.clusters.iter().flatten() {
+            named.insert(name.clone());
+        }
+        Self { profile, reaches_rancher, selector, named }
+    }
+
+    /// Whether it is for the cluster with this name, id and labels.
+    pub fn matches(&self, name: &str, id: &str, labels: &BTreeMap<String, String>) -> bool {
+        self.selector.matches(labels) && (self.profile.clusters.is_none() || self.names(name) || self.names(id))
+    }
+
+    /// Whether its `clusters` has this name or id.
+    pub(crate) fn names(&self, name: &str) -> bool {
+        self.named.contains(name)
+    }
+}

@@ -1,0 +1,158 @@
+//! Carries out a rollout: saves each wave, and waits for its agents.
+
+use std::{
+    cell::{Cell, RefCell},
+    time::Duration,
+};
+
+use drover_core::{
+    check::Finding,
+    plan::{
+        Change,
+        rollout::{Rollout, State},
+    },
+};
+
+use crate::{Error, Rancher, Result, client::Job};
+
+/// A rollout under way, and what steers it.
+pub struct Run<'a> {
+    /// The rollout. It is not borrowed while a callback runs.
+    pub rollout: &'a RefCell<Rollout>,
+    /// How long a wave may take to come back.
+    pub patience: Duration,
+    /// The wave after which to pause.
+    pub last_wave: Option<usize>,
+    /// Whether the user wants no more clusters changed for now. It is asked before each wave and each cluster.
+    pub is_paused: &'a dyn Fn() -> bool,
+    /// Told of each cluster, by its index, that has been saved, has failed or has been looked at.
+    pub report: &'a dyn Fn(usize),
+}
+
+/// What the placement check found for a plan.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Placement {
+    /// The changes, by their index, that would leave an agent with no node.
+    pub stranded: Vec<(usize, Vec<Finding>)>,
+    /// How many restart an agent on a cluster whose nodes cannot be seen.
+    pub unseen: usize,
+}
+
+impl Placement {
+    /// Each finding once, with the changes that it is about.
+    pub fn grouped(&self) -> Vec<(&Finding, Vec<usize>)> {
+        let mut groups: Vec<(&Finding, Vec<usize>)> = Vec::new();
+        for (index, findings) in &self.stranded {
+            for finding in findings {
+                match groups.iter_mut().find(|(other, _)| other.seen == finding.seen && other.cause == finding.cause) {
+                    Some((_, members)) => members.push(*index),
+                    None => groups.push((finding, vec![*index])),
+                }
+            }
+        }
+        groups
+    }
+}
+
+impl Rancher {
+    /// Runs the placement check on each cluster, and reports how many are done.
+    pub async fn placement(&self, changes: &[Change], report: &dyn Fn(usize)) -> Placement {
+        let (found, done) = (&RefCell::new(Placement::default()), &Cell::new(0));
+        let job = |index| -> Job<'_> {
+            Box::pin(async move {
+                let findings = self.stranded(&changes[index]).await;
+                let mut found = found.borrow_mut();
+                match findings {
+                    None => found.unseen += 1,
+                    Some(findings) if findings.is_empty() => {}
+                    Some(findings) => {
+                        let place = found.stranded.partition_point(|(other, _)| *other < index);
+                        found.stranded.insert(place, (index, findings));
+                    }
+                }
+                done.set(done.get() + 1);
+                report(done.get());
+            })
+        };
+        self.client().several(changes.len(), &job).await;
+        found.take()
+    }
+
+    /// Goes on with a rollout until it is finished, stuck or paused. It is safe to drop and to call again.
+    ///
+    /// # Errors
+    /// The login has expired, or Rancher is lost.
+    pub async fn roll_out(&self, run: &Run<'_>) -> Result<()> {
+        let rollout = run.rollout;
+        loop {
+            // After a failed save the rollout has stopped already, and there is no next wave to wait for.
+            if rollout.borrow().count(State::Stuck) == 0 && !self.await_agents(run, false).await? {
+                rollout.borrow_mut().halt();
+            }
+            let is_paused = (run.is_paused)() || run.last_wave.is_some_and(|last| rollout.borrow().wave >= last);
+            let wave = if is_paused { Vec::new() } else { rollout.borrow_mut().begin_wave() };
+            if wave.is_empty() {
+                return Ok(());
+            }
+            let changes: Vec<Change> =
+                wave.iter().map(|index| rollout.borrow().steps()[*index].change.clone()).collect();
+            let (lost, ended) = (RefCell::new(None), Cell::new(0));
+            let note = |place: usize, result: Result<crate::Saved>| {
+                ended.set(ended.get() + 1);
+                let mut borrowed = rollout.borrow_mut();
+                match (borrowed.step(wave[place]), result) {
+                    (step, Ok(saved)) => step.saved(saved.cluster.id(), saved.changed_by_others),
+                    (step, Err(error)) => {
+                        let is_lost = error.is_passing() || matches!(error, Error::LoginExpired(_));
+                        step.failed(error.to_string(), is_lost || matches!(error, Error::Unfinished(_)));
+                        if is_lost {
+                            lost.replace(Some(error));
+                        }
+                    }
+                }
+                drop(borrowed);
+                (run.report)(wave[place]);
+            };
+            self.apply_each(&changes, run.is_paused, &note).await;
+            if let Some(error) = lost.take().filter(|_| ended.get() < wave.len()) {
+                return Err(error);
+            }
+        }
+    }
+
+    /// Looks at the clusters that the next wave waits for, or at `all` that have not come back, until they have.
+    /// It gives `false` when the run's patience has run out.
+    ///
+    /// # Errors
+    /// The login has expired.
+    pub async fn await_agents(&self, run: &Run<'_>, all: bool) -> Result<bool> {
+        let expired = &RefCell::new(None);
+        let look = |index: usize| -> Job<'_> {
+            let (id, earlier) = {
+                let rollout = run.rollout.borrow();
+                (rollout.steps()[index].id.clone(), rollout.steps()[index].earlier().cloned())
+            };
+            Box::pin(async move {
+                match self.agents_since(&id, earlier.as_ref()).await {
+                    Ok((_, agents)) => run.rollout.borrow_mut().step(index).seen(agents),
+                    Err(error @ Error::LoginExpired(_)) => drop(expired.replace(Some(error))),
+                    Err(error) => run.rollout.borrow_mut().step(index).detail = error.to_string(),
+                }
+                (run.report)(index);
+            })
+        };
+        let watch: Job<'_> = Box::pin(async {
+            for round in 0.. {
+                let awaited = run.rollout.borrow().awaited(all);
+                if awaited.is_empty() || expired.borrow().is_some() {
+                    return;
+                } else if round > 0 {
+                    self.pause(round).await;
+                }
+                self.client().several(awaited.len(), &|place| look(awaited[place])).await;
+            }
+        });
+        let is_in_time = self.client().within(run.patience, watch).await.is_some();
+        expired.take().map_or(Ok(is_in_time), Err)
+    }
+}
