@@ -1,19 +1,16 @@
 //! The frame around every page.
 
-use leptos::prelude::*;
-
 use crate::{
     browser,
     check::{Evidence, check_page},
-    connected::{self, ClusterList, ClusterPage, Connection, Link},
+    connected::{self, Connection, Link},
     host::{Home, Host},
     page::{Page, Step},
     ui::*,
-    wizard::{Wizard, WizardPage},
+    wizard::{Wizard, wizard_page},
 };
 
-#[component]
-pub fn App() -> impl IntoView {
+pub fn app() -> View {
     let host = Host::get();
     provide_context(Reveal(RwSignal::new(false)));
     provide_context(Evidence::new());
@@ -28,15 +25,15 @@ pub fn App() -> impl IntoView {
         _ => Page::Connect,
     });
     let content = move || match page.get() {
-        Page::Add(step) => view! { <WizardPage wizard step /> }.into_any(),
-        Page::Clusters(ids) => view! { <ClusterList ids /> }.into_any(),
-        Page::Cluster(id) => view! { <ClusterPage id /> }.into_any(),
+        Page::Add(step) => wizard_page(wizard, step),
+        Page::Clusters(ids) => connected::cluster_list(ids),
+        Page::Cluster(id) => connected::cluster_page(id),
         Page::Check => check_page(),
-        Page::Turtles => view! { <crate::turtles::TurtlesPage /> }.into_any(),
+        Page::Turtles => crate::turtles::turtles_page(),
         Page::Start | Page::Connect => connected::connect_page(connection),
     };
     let navigation = move || {
-        let item = |label, target: Page, is_current: bool| {
+        let item = |label: &str, target: Page, is_current: bool| {
             button(if is_current { "quiet current" } else { "quiet" }, label, move || host.go(&target))
         };
         let is_adding = matches!(page.get(), Page::Add(_));
@@ -50,40 +47,40 @@ pub fn App() -> impl IntoView {
             Link::Offline => vec![add, check, turtles, item("Connect", Page::Connect, is_first)],
             Link::Opening | Link::Failed(_) => Vec::new(),
         }
-        .into_any()
     };
     let place = move || match &*wizard.server.read() {
         Some(server) => format!("{} · {}", server.url.as_str().trim_start_matches("https://"), server.version),
         None if connection.link.get() == Link::Offline => "Offline: nothing is sent anywhere".into(),
         None => String::new(),
     };
-    let is_embedded = host.home == Home::Dashboard;
-    view! {
-        <div class="drover">
-            <div class="masthead" role=(!is_embedded).then_some("banner")>
-                <span class="brand">"Drover"</span>
-                <nav class="actions" aria-label="Drover">{live(navigation)}</nav>
-                <span class="muted tagline">{live(place)}</span>
-                {(!is_embedded).then(ThemeSwitch)}
-            </div>
-            <div role=(!is_embedded).then_some("main")>{live(content)}</div>
-            {notices.view()}
-        </div>
-    }
+    let is_alone = host.home != Home::Dashboard;
+    let masthead = (
+        el("span.brand", "Drover"),
+        el("nav.actions", live(navigation)).label("Drover"),
+        el("span.muted.tagline", live(place)),
+        when(is_alone, theme_switch),
+    );
+    div(
+        "drover",
+        (
+            div("masthead", masthead).attr_if(is_alone, "role", "banner"),
+            div("", live(content)).attr_if(is_alone, "role", "main"),
+            notices.view(),
+        ),
+    )
 }
 
-#[component]
-fn ThemeSwitch() -> impl IntoView {
+fn theme_switch() -> View {
     const KEY: &str = "drover.theme";
     let apply = |theme: &str| document().document_element().map(|root| root.set_attribute("data-theme", theme));
     let theme = RwSignal::new(browser::stored(KEY).unwrap_or_else(|| "system".into()));
     apply(&theme.get_untracked());
-    let choose = move |event| {
-        theme.set(event_target_value(&event));
-        apply(&theme.get_untracked());
-        browser::store(KEY, &theme.get_untracked());
+    let choose = move |chosen: String| {
+        apply(&chosen);
+        browser::store(KEY, &chosen);
+        theme.set(chosen);
     };
     let themes = [("system", "System theme"), ("light", "Light"), ("dark", "Dark")]
         .map(|(key, title)| (key.into(), title.into()));
-    view! { <select class="compact" aria-label="Theme" on:change=choose>{choices(themes.into(), theme.into())}</select> }
+    el("select.compact", choices(themes.into(), memo(move || theme.get()))).label("Theme").on_change(choose)
 }

@@ -1,9 +1,8 @@
 //! Where Drover runs. The host owns the address bar and the history.
 
-use leptos::prelude::*;
 use wasm_bindgen::prelude::*;
 
-use crate::page::Page;
+use crate::{page::Page, ui::*};
 
 #[wasm_bindgen]
 extern "C" {

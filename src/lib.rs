@@ -35,9 +35,9 @@ pub struct Mounted {
 pub fn mount(element: web_sys::HtmlElement, options: HostOptions) -> Mounted {
     let page = ArcRwSignal::new(Page::parse(&options.route()));
     let shown = page.clone();
-    let view = leptos::mount::mount_to(element, move || {
+    let view = leptos::mount::mount_to_renderer(&element, move || {
         provide_context(Host::new(options, shown.into()));
-        app::App()
+        app::app()
     });
     Mounted { page, _view: Box::new(view) }
 }

@@ -12,11 +12,10 @@ use drover_core::{
     tree::{self, Path},
     yaml,
 };
-use leptos::prelude::*;
-pub use variables::{LoginFields, Proxy, Variables};
+pub use variables::{login_fields, proxy_fields, variable_list};
 
 use crate::{
-    form::{Form, FormOrYaml, Issues, Slot},
+    form::{Form, Slot, form_or_yaml, issues},
     ui::*,
 };
 
@@ -24,10 +23,10 @@ use crate::{
 #[derive(Clone, Copy)]
 pub struct Agents {
     pub form: Form,
-    pub version: Signal<Version>,
-    pub settings: Signal<Settings>,
+    pub version: Memo<Version>,
+    pub settings: Memo<Settings>,
     /// The agents that the cluster has.
-    pub present: Signal<Vec<Agent>>,
+    pub present: Memo<Vec<Agent>>,
     /// The agent whose tab is open.
     pub open: RwSignal<Agent>,
 }
@@ -61,8 +60,7 @@ impl Agents {
     }
 }
 
-#[component]
-pub fn AgentEditor(agents: Agents) -> impl IntoView {
+pub fn agent_editor(agents: Agents) -> View {
     let cluster = agents.cluster();
     let offered = memo(move || {
         let is_offered = |agent: &Agent| {
@@ -73,24 +71,23 @@ pub fn AgentEditor(agents: Agents) -> impl IntoView {
     });
     let open =
         memo(move || Some(agents.open.get()).filter(|open| offered.get().contains(open)).unwrap_or(Agent::Cluster));
-    let chosen = Signal::derive(move || open.get().key().to_owned());
-    let choose = Callback::new(move |key| {
+    let chosen = memo(move || open.get().key().to_owned());
+    let choose = move |key: String| {
         agents.open.set(Agent::ALL.into_iter().find(|agent| agent.key() == key).unwrap_or(Agent::Cluster))
-    });
+    };
     let tabs = move || {
-        let choices = offered.get().into_iter().map(|agent| (agent.key(), agent.title())).collect();
-        view! { <Switch label="Agent" choices chosen choose /> }
+        let choices: Vec<_> = offered.get().into_iter().map(|agent| (agent.key(), agent.title())).collect();
+        switch_showing("Agent", &choices, chosen).on_change(choose)
     };
     let editor = move || {
         let agent = open.get();
         let at = cluster.key(agent.key());
-        view! { <FormOrYaml at label="Agent settings as YAML"><AgentForm agents agent at /></FormOrYaml> }
+        form_or_yaml(at, "Agent settings as YAML", Function::new(move |()| agent_form(agents, agent, at)))
     };
-    view! { <div class="editor"><div class="tabs">{live(tabs)}</div>{live(editor)}</div> }
+    div("editor", (div("tabs", live(tabs)), live(editor)))
 }
 
-#[component]
-fn AgentForm(agents: Agents, agent: Agent, at: Slot) -> impl IntoView {
+fn agent_form(agents: Agents, agent: Agent, at: Slot) -> View {
     let about = [
         "Holds the tunnel to Rancher. If it cannot run, Rancher loses the cluster.",
         "Deploys what Fleet assigns to this cluster.",
@@ -100,25 +97,34 @@ fn AgentForm(agents: Agents, agent: Agent, at: Slot) -> impl IntoView {
     let lacking = move |capability: Capability| agents.version.with(|version| version.require(capability)).err();
     let unavailable = memo(move || agent.scheduling().and_then(lacking).filter(|_| !scheduling.is_set()));
     let availability = move || match (agent, unavailable.get()) {
-        (Agent::Webhook, _) => view! { <resources::WebhookAvailability at /> }.into_any(),
+        (Agent::Webhook, _) => resources::webhook_availability(at),
         (_, Some(why)) => banner("info", format!("This {why}.")),
-        (_, None) => view! { <resources::Scheduling at=scheduling agent /> }.into_any(),
+        (_, None) => resources::scheduling(scheduling, agent),
     };
-    view! {
-        <p class="muted">{about[agent as usize]}</p>
-        <Issues at />
-        <presets::Presets agents agent />
-        <Section title="Tolerations" lead="Added to Rancher's own, so that the agent may run on tainted nodes.">
-            <tolerations::Tolerations at=at.key("appendTolerations") />
-        </Section>
-        <Section title="Affinity" lead="An override replaces Rancher's whole default, so it starts as a copy of it.">
-            <affinity::Affinity agents agent at=at.key("overrideAffinity") />
-        </Section>
-        <Section title="Resources" lead="Rancher sets none. Memory use grows with the cluster, so set a limit with care.">
-            <resources::Resources at=at.key("overrideResourceRequirements") />
-        </Section>
-        <Fold title="Priority and disruption budget" open=scheduling.is_set() || at.key("podDisruptionBudget").is_set()>
-            {live(availability)}
-        </Fold>
-    }
+    (
+        muted(about[agent as usize]),
+        issues(at),
+        presets::presets(agents, agent),
+        section(
+            "Tolerations",
+            "Added to Rancher's own, so that the agent may run on tainted nodes.",
+            tolerations::tolerations(at.key("appendTolerations")),
+        ),
+        section(
+            "Affinity",
+            "An override replaces Rancher's whole default, so it starts as a copy of it.",
+            affinity::affinity(agents, agent, at.key("overrideAffinity")),
+        ),
+        section(
+            "Resources",
+            "Rancher sets none. Memory use grows with the cluster, so set a limit with care.",
+            resources::resources(at.key("overrideResourceRequirements")),
+        ),
+        fold(
+            "Priority and disruption budget",
+            scheduling.is_set() || at.key("podDisruptionBudget").is_set(),
+            live(availability),
+        ),
+    )
+        .into()
 }

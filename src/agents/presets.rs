@@ -1,13 +1,11 @@
 //! One-click placements for the common cases.
 
 use drover_core::{Draft, model::Agent, presets::Preset};
-use leptos::prelude::*;
 
 use super::Agents;
 use crate::ui::*;
 
-#[component]
-pub fn Presets(agents: Agents, agent: Agent) -> impl IntoView {
+pub fn presets(agents: Agents, agent: Agent) -> View {
     let notices = Notices::get();
     let (is_asking, pool, complaint) = (RwSignal::new(false), RwSignal::new(String::new()), RwSignal::new(None));
     let (for_all, has_notice) = (RwSignal::new(true), StoredValue::new(false));
@@ -43,19 +41,16 @@ pub fn Presets(agents: Agents, agent: Agent) -> impl IntoView {
             apply(preset);
         }
     };
-    view! {
-        <div class="presets" role="group" aria-label="Presets">
-            <div class="actions">
-                <strong>"Presets"</strong>
-                {flip_button("", is_asking, ["Dedicated pool…", "Hide the pool"])}
-                {button("", "Control plane only", move || apply(Preset::ControlPlaneOnly))}
-                {button("", "Keep off spot nodes", move || apply(Preset::NoSpotNodes))}
-                {checkbox("For every agent", for_all)}
-            </div>
-            {live(move || when(is_asking.get(), || {
-                inline_form(text_input("The pool's label and taint", "dedicated=platform", pool), "Use this pool", Box::new(submit))
-            }))}
-            {live(move || complaint.get().map(|why| banner("error", why)))}
-        </div>
-    }
+    let actions = (
+        el("strong", "Presets"),
+        flip_button("", is_asking, ["Dedicated pool…", "Hide the pool"]),
+        button("", "Control plane only", move || apply(Preset::ControlPlaneOnly)),
+        button("", "Keep off spot nodes", move || apply(Preset::NoSpotNodes)),
+        checkbox("For every agent", for_all),
+    );
+    let question = move || {
+        inline_form(text_input("The pool's label and taint", "dedicated=platform", pool), "Use this pool", submit)
+    };
+    let refusal = live(move || complaint.get().map(|why| banner("error", why)));
+    div("presets", (div("actions", actions), live(move || when(is_asking.get(), question)), refusal)).group("Presets")
 }

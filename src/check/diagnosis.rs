@@ -5,7 +5,6 @@ use drover_core::{
     plan::{Observed, timeline},
 };
 use drover_rancher::{Saved, snapshot::Reach};
-use leptos::prelude::*;
 
 use super::{Evidence, findings};
 use crate::{
@@ -15,12 +14,7 @@ use crate::{
 };
 
 /// Fills `evidence`, and does so again after a save and whenever the cluster reaches another stage.
-pub fn diagnosis(
-    evidence: Evidence,
-    form: Form,
-    latest: RwSignal<Observed>,
-    saved: RwSignal<Option<Saved>>,
-) -> AnyView {
+pub fn diagnosis(evidence: Evidence, form: Form, latest: RwSignal<Observed>, saved: RwSignal<Option<Saved>>) -> View {
     let (connection, again) = (Connection::get(), Trigger::new());
     // The cluster as it was when its evidence was read, since a newer one would disagree with that.
     let seen = RwSignal::new(None::<Observed>);
@@ -46,16 +40,15 @@ pub fn diagnosis(
         report.findings.retain(|finding| finding.rule != "not-applied" || finding.severity != Level::Unsettled);
         Some(report)
     };
-    view! {
-        <section class="stack diagnosis" aria-label="Checks">
-            {work.view("Checking the cluster…")}
-            {live(move || report().map(|report| findings::verdict(&report, Some(form))))}
-            <Fold title="Add kubectl output or a log, or get a report">
-                {evidence.input(&[DUMP_COMMAND, LOG_COMMAND])}
-                <div>{button("", "Read the cluster again", move || again.notify())}</div>
-                {live(move || report().map(|report| findings::background(&report)))}
-            </Fold>
-        </section>
-    }
-    .into_any()
+    let more = (
+        evidence.input(&[DUMP_COMMAND, LOG_COMMAND]),
+        div("", button("", "Read the cluster again", move || again.notify())),
+        live(move || report().map(|report| findings::background(&report))),
+    );
+    let content = (
+        work.view("Checking the cluster…"),
+        live(move || report().map(|report| findings::verdict(&report, Some(form)))),
+        fold("Add kubectl output or a log, or get a report", false, more),
+    );
+    el("section.stack.diagnosis", content).label("Checks")
 }

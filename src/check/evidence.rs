@@ -1,9 +1,8 @@
 //! What the user has pasted or opened, on top of what Rancher showed. It is held in memory only.
 
 use drover_core::check::Snapshot;
-use leptos::{prelude::*, task::spawn_local};
 
-use crate::{browser, ui::*};
+use crate::ui::*;
 
 #[derive(Clone, Copy)]
 pub struct Evidence {
@@ -51,19 +50,16 @@ impl Evidence {
     }
 
     /// The box to paste into, under the commands whose output it wants.
-    pub fn input(self, commands: &[&'static str]) -> AnyView {
-        let open = move |event| {
-            spawn_local(async move {
-                let Some((name, text)) = browser::picked_file(event_target(&event)).await else { return };
-                let Some(mut snapshot) = self.base.try_get_untracked() else { return };
-                match text.and_then(|text| snapshot.read(&text)) {
-                    Ok(_) => {
-                        self.files.set(format!("{} `{name}`", self.files.get_untracked()));
-                        self.base.set(snapshot);
-                    }
-                    Err(why) => self.error.set(format!("Cannot read {name}: {why}.")),
+    pub fn input(self, commands: &[&'static str]) -> View {
+        let open = move |(name, text): Picked| {
+            let Some(mut snapshot) = self.base.try_get_untracked() else { return };
+            match text.and_then(|text| snapshot.read(&text)) {
+                Ok(_) => {
+                    self.files.set(format!("{} `{name}`", self.files.get_untracked()));
+                    self.base.set(snapshot);
                 }
-            });
+                Err(why) => self.error.set(format!("Cannot read {name}: {why}.")),
+            }
         };
         let clear = move || {
             self.text.set(String::new());
@@ -78,18 +74,15 @@ impl Evidence {
                 when(!error.is_empty(), || banner("error", error)),
             ]
         };
-        view! {
-            {each(commands, |text| view! { <Command text=text.to_string() /> })}
-            <label class="field">
-                "Output and logs"
-                <textarea rows="8" wrap="off" spellcheck="false" autocomplete="off" prop:value=self.text on:input=move |event| self.text.set(event_target_value(&event)) />
-            </label>
-            <div class="actions">
-                <label class="button">"Add a file"<input class="hidden-control" type="file" on:change=open /></label>
-                {button("quiet", "Clear", clear)}
-            </div>
-            {live(notes)}
-        }
-        .into_any()
+        (
+            each(commands, |text| command(text)),
+            el("label.field", ("Output and logs", text_area("8").attr("wrap", "off").bind(self.text))),
+            div(
+                "actions",
+                (file_button("button", "Add a file", "", Function::new(open)), button("quiet", "Clear", clear)),
+            ),
+            live(notes),
+        )
+            .into()
     }
 }

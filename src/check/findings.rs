@@ -4,53 +4,51 @@ use drover_core::{
     Draft,
     check::{Finding, Fix, Placed, Report},
 };
-use leptos::prelude::*;
 
 use crate::{browser, form::Form, ui::*};
 
 /// The findings. With a `form`, whose first cluster they are about, their fixes can be accepted.
-pub fn findings(list: &[Finding], form: Option<Form>) -> AnyView {
-    let finding = |Finding { severity, seen, cause, next, command, fix, .. }: &Finding| {
+pub fn findings(list: &[Finding], form: Option<Form>) -> View {
+    let finding = |Finding { severity, seen, cause, next, command: text, fix, .. }: &Finding| {
         let tone = ["error", "warning", "info"][*severity as usize];
         let parts = vec![
-            view! { <p>{badge(tone, &sentence(severity.title()))}" "<b>{prose(seen)}</b></p> }.into_any(),
+            el("p", (badge(tone, &sentence(severity.title())), " ", el("b", prose(seen)))),
             paragraph("", cause),
             paragraph("", next),
-            when(!command.is_empty(), || view! { <Command text=command.clone() /> }),
-            fix.clone().map(|fix| offer(fix, form)).into_any(),
+            when(!text.is_empty(), || command(text)),
+            fix.clone().map(|fix| offer(fix, form)).into(),
         ];
-        view! { <div class=format!("banner stack finding {tone}") role="group" aria-label="Finding">{parts}</div> }
+        div("", parts).class(&format!("banner stack finding {tone}")).group("Finding")
     };
-    each(list, finding).into_any()
+    each(list, finding)
 }
 
 /// A report's findings, or that it has none.
-pub fn verdict(report: &Report, form: Option<Form>) -> AnyView {
+pub fn verdict(report: &Report, form: Option<Form>) -> View {
     if report.findings.is_empty() { banner("success", "No findings.") } else { findings(&report.findings, form) }
 }
 
 /// The rest of a report, with the way to a ticket.
-pub fn background(report: &Report) -> AnyView {
+pub fn background(report: &Report) -> View {
     let list = |title, lines: &[String]| {
         let lines: Vec<&str> = lines.iter().map(String::as_str).collect();
-        let (is_empty, content) = (lines.is_empty(), bullets(&lines));
-        when(!is_empty, || view! { <Fold title>{content}</Fold> })
+        when(!lines.is_empty(), || fold(title, false, bullets(&lines)))
     };
     let ticket = report.to_ticket();
     let placed = placement(&report.placement, None);
     let download = button("", "Download a report", move || browser::download("drover-report.txt", ticket.as_bytes()));
     vec![
-        when(!report.placement.is_empty(), || view! { <Fold title="Where the pods can run">{placed}</Fold> }),
+        when(!report.placement.is_empty(), || fold("Where the pods can run", false, placed)),
         list("Images to mirror", &report.images),
         list("Fields that Rancher enforces in the cloud", &report.managed),
         list("Not checked", &report.unchecked),
-        view! { <div class="actions">{download}{hint("For a ticket, with secrets removed.")}</div> }.into_any(),
+        div("actions", (download, hint("For a ticket, with secrets removed."))),
     ]
-    .into_any()
+    .into()
 }
 
 /// On how many nodes each pod can run, and why. With `only`, it gives the reasons for just the pod of that name.
-pub fn placement(list: &[Placed], only: Option<&str>) -> AnyView {
+pub fn placement(list: &[Placed], only: Option<&str>) -> View {
     let (mut badges, mut reasons) = (Vec::new(), Vec::new());
     for placed in list {
         badges.push(badge(if placed.fits.is_empty() { "error" } else { "success" }, &placed.summary()));
@@ -59,10 +57,10 @@ pub fn placement(list: &[Placed], only: Option<&str>) -> AnyView {
         }
     }
     let reasons = bullets(&reasons.iter().map(String::as_str).collect::<Vec<_>>());
-    view! { <div class="actions">{badges}</div>{reasons} }.into_any()
+    (div("actions", badges), reasons).into()
 }
 
-fn offer(fix: Fix, form: Option<Form>) -> AnyView {
+fn offer(fix: Fix, form: Option<Form>) -> View {
     let (text, notices) = (fix.to_yaml(), Notices::get());
     let accept = form.map(|Form { document, .. }| {
         let accept = move || {
@@ -71,7 +69,7 @@ fn offer(fix: Fix, form: Option<Form>) -> AnyView {
             notices
                 .offer_undo("The fix is in the form, and not saved yet.", move || _ = document.try_set(before.clone()));
         };
-        view! { <div>{button("", "Use this fix", accept)}</div> }
+        div("", button("", "Use this fix", accept))
     });
-    view! { <Code text label="Fix" />{accept} }.into_any()
+    (code("Fix", constant(text)), accept).into()
 }

@@ -9,13 +9,12 @@ pub use diagnosis::diagnosis;
 use drover_core::check::{self, DUMP_COMMAND, Known, LOG_COMMAND, Question};
 pub use evidence::Evidence;
 pub use findings::findings;
-use leptos::prelude::*;
 pub use placement::{live_placement, wizard_placement};
 
 use crate::ui::*;
 
 /// Checks what the user pastes. It needs no Rancher, and sends nothing anywhere.
-pub fn check_page() -> AnyView {
+pub fn check_page() -> View {
     let evidence = Evidence::of_app();
     let (question, version) = (RwSignal::new("after".to_owned()), RwSignal::new(String::new()));
     let result = move || {
@@ -28,19 +27,17 @@ pub fn check_page() -> AnyView {
         let known = Known { version: parsed.as_ref().ok(), ..Known::default() };
         let report = check::run(asked, &evidence.snapshot.read(), known);
         let refusal = parsed.err().filter(|_| !version.is_empty()).map(|why| hint(&sentence(&why)));
-        vec![refusal.into_any(), findings::verdict(&report, None), findings::background(&report)].into_any()
+        vec![refusal.into(), findings::verdict(&report, None), findings::background(&report)].into()
     };
-    let choices = vec![("after", "Why is it not Active?"), ("before", "Will the agents run?")];
-    view! {
-        <div class="split page">
-            <div class="stack">
-                <Title text="Check a cluster" lead="Paste what kubectl prints, or the agent's log. It stays in this tab, and is not saved." />
-                <Switch label="Question" choices chosen=question choose=move |key: &str| question.set(key.into()) />
-                {evidence.input(&[DUMP_COMMAND, LOG_COMMAND])}
-                {text_input("Rancher version, if the output does not tell", "v2.13.8", version)}
-            </div>
-            <section class="panel stack results" aria-label="Results" aria-live="polite">{live(result)}</section>
-        </div>
-    }
-    .into_any()
+    let choices = [("after", "Why is it not Active?"), ("before", "Will the agents run?")];
+    let form = (
+        title(
+            "Check a cluster",
+            "Paste what kubectl prints, or the agent's log. It stays in this tab, and is not saved.",
+        ),
+        switch("Question", &choices, question),
+        evidence.input(&[DUMP_COMMAND, LOG_COMMAND]),
+        text_input("Rancher version, if the output does not tell", "v2.13.8", version),
+    );
+    div("split page", (div("stack", form), el("section.panel.stack.results", live(result)).label("Results").polite()))
 }

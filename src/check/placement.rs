@@ -7,23 +7,22 @@ use drover_core::{
     plan::Observed,
     tree,
 };
-use leptos::prelude::*;
 
 use super::{Evidence, findings};
 use crate::{agents::Agents, ui::*, wizard::Wizard};
 
 /// For a cluster that Rancher has. The findings on its saved settings are in its diagnosis, so they are not repeated.
-pub fn live_placement(agents: Agents, evidence: Evidence, base: RwSignal<Observed>) -> AnyView {
+pub fn live_placement(agents: Agents, evidence: Evidence, base: RwSignal<Observed>) -> View {
     live(move || {
         let base = base.read();
         let is_edited = *agents.form.document.read() != base.draft();
         let content = placed(agents, evidence, None, Some(&base), is_edited);
-        content.map(|content| view! { <Section title="Where the pods can run">{content}</Section> })
+        content.map(|content| section("Where the pods can run", "", content))
     })
 }
 
 /// For a new cluster, whose nodes the user pastes.
-pub fn wizard_placement(wizard: Wizard) -> AnyView {
+pub fn wizard_placement(wizard: Wizard) -> View {
     let evidence = Evidence::of_app();
     let result = move || {
         // Profiles count once the whole file is valid.
@@ -32,13 +31,8 @@ pub fn wizard_placement(wizard: Wizard) -> AnyView {
             || when(evidence.is_given(), || banner("info", "This holds no node. Tables and `describe` do not count."));
         placed(wizard.agents, evidence, valid, None, true).unwrap_or_else(nothing)
     };
-    view! {
-        <Fold title="Will they fit? Try them on your nodes" open=untrack(|| evidence.is_given())>
-            {evidence.input(&["kubectl --context CONTEXT get nodes -o json"])}
-            {live(result)}
-        </Fold>
-    }
-    .into_any()
+    let content = (evidence.input(&["kubectl --context CONTEXT get nodes -o json"]), live(result));
+    fold("Will they fit? Try them on your nodes", untrack(|| evidence.is_given()), content)
 }
 
 fn placed(
@@ -47,7 +41,7 @@ fn placed(
     cluster: Option<Cluster>,
     observed: Option<&Observed>,
     judges: bool,
-) -> Option<AnyView> {
+) -> Option<View> {
     let snapshot = evidence.snapshot.read();
     if snapshot.node_count() == 0 {
         return None;
@@ -71,6 +65,6 @@ fn placed(
             found,
             hint(&report.unchecked.join(" ")),
         ]
-        .into_any(),
+        .into(),
     )
 }

@@ -2,14 +2,12 @@
 
 use drover_core::model::Cloud;
 use drover_rancher::{CloudCluster, CloudCredential, Release};
-use leptos::prelude::*;
 
 use super::{Connection, Work};
 use crate::{form::Slot, ui::*};
 
 /// Fills the cloud's block at `at` from a credential and a cluster that it can see. `name` follows if it is empty.
-#[component]
-pub fn CloudPicker(cloud: Cloud, at: Slot, name: Slot) -> impl IntoView {
+pub fn cloud_picker(cloud: Cloud, at: Slot, name: Slot) -> View {
     let connection = Connection::get();
     let credentials = RwSignal::new(None::<Vec<CloudCredential>>);
     let work = Work::new(Box::new(move || {
@@ -23,7 +21,7 @@ pub fn CloudPicker(cloud: Cloud, at: Slot, name: Slot) -> impl IntoView {
     }));
     let (credential, chosen) = (at.key("credential"), at.key("credential").text());
     let content = move || match credentials.get() {
-        None => ().into_any(),
+        None => ().into(),
         Some(all) if all.is_empty() => banner(
             "warning",
             "You have no credential for this cloud. Add one in Rancher, under Cluster Management, Cloud Credentials.",
@@ -35,13 +33,14 @@ pub fn CloudPicker(cloud: Cloud, at: Slot, name: Slot) -> impl IntoView {
                     .find(|found| found.id == chosen.get())
                     .map(|found| clusters(connection, found.clone(), at, name))
             };
-            view! { {picker("Cloud credential", options, chosen.into(), Box::new(move |id| credential.set_text(&id)))}{live(list)} }.into_any()
+            (picker("Cloud credential", options, chosen).on_change(move |id| credential.set_text(&id)), live(list))
+                .into()
         }
     };
-    view! { {work.view("Reading your cloud credentials…")}{live(content)} }
+    (work.view("Reading your cloud credentials…"), live(content)).into()
 }
 
-fn clusters(connection: Connection, credential: CloudCredential, at: Slot, name: Slot) -> AnyView {
+fn clusters(connection: Connection, credential: CloudCredential, at: Slot, name: Slot) -> View {
     let typed = RwSignal::new(credential.default_place.clone());
     let (place, found) = (RwSignal::new(credential.default_place.clone()), RwSignal::new(None::<Vec<CloudCluster>>));
     let place_label = credential.place_label();
@@ -57,7 +56,7 @@ fn clusters(connection: Connection, credential: CloudCredential, at: Slot, name:
     }));
     let search = move || place.set(typed.get_untracked().trim().into());
     let list = move || match found.get() {
-        None => ().into_any(),
+        None => ().into(),
         Some(all) if all.is_empty() => banner("warning", "This credential sees no cluster there."),
         Some(all) => {
             let options = all
@@ -66,7 +65,7 @@ fn clusters(connection: Connection, credential: CloudCredential, at: Slot, name:
                 .map(|(index, cluster)| (index.to_string(), format!("{} ({})", cluster.name, cluster.location)))
                 .collect();
             let identities: Vec<_> = all.iter().map(|cluster| cluster.identity.clone()).collect();
-            let chosen = Signal::derive(move || {
+            let chosen = memo(move || {
                 at.with(|own| identities.iter().position(|known| known == own))
                     .map(|index| index.to_string())
                     .unwrap_or_default()
@@ -78,15 +77,14 @@ fn clusters(connection: Connection, credential: CloudCredential, at: Slot, name:
                     name.set_text(&cluster.name.to_ascii_lowercase());
                 }
             };
-            picker("Cluster to register", options, chosen, Box::new(choose))
+            picker("Cluster to register", options, chosen).on_change(choose)
         }
     };
-    let form = place_label.map(|label| inline_form(text_input(label, "", typed), "List clusters", Box::new(search)));
-    view! { {form}{work.view("Asking the cloud…")}{live(list)} }.into_any()
+    let form = place_label.map(|label| inline_form(text_input(label, "", typed), "List clusters", search));
+    (form, work.view("Asking the cloud…"), live(list)).into()
 }
 
-#[component]
-pub fn ReleasePicker(at: Slot) -> impl IntoView {
+pub fn release_picker(at: Slot) -> View {
     let connection = Connection::get();
     let releases = RwSignal::new(Vec::<Release>::new());
     let work = Work::new(Box::new(move || {
@@ -104,7 +102,7 @@ pub fn ReleasePicker(at: Slot) -> impl IntoView {
             )
         };
         let options = releases.read().iter().map(|release| (release.version.clone(), title(release))).collect();
-        picker("Kubernetes release", options, chosen.into(), Box::new(move |version| at.set_text(&version)))
+        picker("Kubernetes release", options, chosen).on_change(move |version| at.set_text(&version))
     };
-    view! { <div class="stack">{live(list)}{work.view("Reading Rancher's releases…")}</div> }
+    div("stack", (live(list), work.view("Reading Rancher's releases…")))
 }

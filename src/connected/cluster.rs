@@ -1,18 +1,16 @@
 //! One cluster: its way to Active, its agents' state, and the editor.
 
 use drover_core::plan::{Summary, timeline};
-use leptos::prelude::*;
 
 use super::{
     Connection, Work,
-    editor::{Editor, Session},
+    editor::{Session, editor},
     list::state_badge,
-    progress::{AgentStates, Timeline},
+    progress::{agent_states, journey},
 };
 use crate::ui::*;
 
-#[component]
-pub fn ClusterPage(id: String) -> impl IntoView {
+pub fn cluster_page(id: String) -> View {
     let connection = Connection::get();
     let loaded = RwSignal::new(None::<Session>);
     let work = Work::new(Box::new(move || {
@@ -25,20 +23,20 @@ pub fn ClusterPage(id: String) -> impl IntoView {
         })
     }));
     let content = move || loaded.get().map(|session| cluster(connection, session));
-    view! { <div class="stack page">{work.view("Reading the cluster…")}{live(content)}</div> }
+    div("stack page", (work.view("Reading the cluster…"), live(content)))
 }
 
-fn cluster(connection: Connection, session: Session) -> AnyView {
+fn cluster(connection: Connection, session: Session) -> View {
     let (id, name) = (session.base.id().to_owned(), session.base.name().to_owned());
     let about = format!("{} · `{id}`", session.base.kind().title());
     let is_on_its_way = !timeline::is_active(&session.base);
     let (latest, saved) = (RwSignal::new(session.base.clone()), RwSignal::new(session.saved.clone()));
     let state = move || state_badge(&Summary::of(connection.rancher().server(), &latest.read()));
-    view! {
-        <div class="actions heading"><Title text=name />{live(state)}{muted(&about)}</div>
-        {when(is_on_its_way, || view! { <Timeline latest saved /> })}
-        <AgentStates id latest saved />
-        <Editor session latest saved />
-    }
-    .into_any()
+    (
+        div("actions heading", (title(name, ""), live(state), muted(&about))),
+        when(is_on_its_way, || journey(latest, saved)),
+        agent_states(id, latest, saved),
+        editor(session, latest, saved),
+    )
+        .into()
 }

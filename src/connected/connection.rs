@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use drover_core::{Server, ServerUrl, render::shell_word};
 use drover_rancher::{Error, Rancher, transport::Browser};
-use leptos::{prelude::*, task::spawn_local};
+use leptos::prelude::{location, window_event_listener};
 
 use super::{editor::Session, failure};
 use crate::{
@@ -71,27 +71,24 @@ impl Connection {
     }
 }
 
-pub fn connect_page(connection: Connection) -> AnyView {
+pub fn connect_page(connection: Connection) -> View {
     let offline = move || {
         connection.link.set(Link::Offline);
         connection.host.go(&Page::Add(Step::Route));
     };
-    let content = move || {
-        match connection.link.get() {
-        Link::Failed(error) => view! {
-            {failure(&error)}
-            <div class="actions">{button("primary", "Try again", move || connection.open())}{button("", "Work offline", offline)}</div>
+    let content = move || match connection.link.get() {
+        Link::Failed(error) => {
+            let retry = button("primary", "Try again", move || connection.open());
+            (failure(&error), div("actions", (retry, button("", "Work offline", offline)))).into()
         }
-        .into_any(),
         Link::Offline if connection.host.home == Home::Static => ask_for_address(connection),
-        Link::Offline => view! { <div>{button("primary", "Connect", move || connection.open())}</div> }.into_any(),
+        Link::Offline => div("", button("primary", "Connect", move || connection.open())),
         Link::Opening | Link::Up => waiting("Connecting to Rancher…"),
-    }
     };
-    view! { <div class="stack column page"><Title text="Connect to Rancher" />{live(content)}</div> }.into_any()
+    div("stack column page", (title("Connect to Rancher", ""), live(content)))
 }
 
-fn ask_for_address(connection: Connection) -> AnyView {
+fn ask_for_address(connection: Connection) -> View {
     let (address, is_blocked) = (RwSignal::new(String::new()), RwSignal::new(false));
     let parsed = move || {
         address.get().parse::<ServerUrl>().map_or_else(|_| "https://rancher.example.com".into(), |url| url.to_string())
@@ -105,15 +102,15 @@ fn ask_for_address(connection: Connection) -> AnyView {
             is_blocked.set(true)
         }
     };
-    let command = Signal::derive(move || format!("RANCHER_URL={} drover serve", shell_word(&parsed())));
+    let command = memo(move || format!("RANCHER_URL={} drover serve", shell_word(&parsed())));
     let way_round = move || {
         let how = "Set `RANCHER_TOKEN` to an API key, or log in with the Rancher CLI. Or install Drover as a Rancher UI extension or a browser extension.";
-        is_blocked.get().then(|| view! { {failure(&Error::Blocked)}<Command text=command />{muted(how)} }).into_any()
+        when(is_blocked.get(), || (failure(&Error::Blocked), live_command(command, command), muted(how)))
     };
-    view! {
-        {muted("Connected, Drover creates the cluster, follows it to Active, and edits any cluster's agents.")}
-        {inline_form(text_input("Rancher address", "https://rancher.example.com", address), "Connect", Box::new(submit))}
-        {live(way_round)}
-    }
-    .into_any()
+    (
+        muted("Connected, Drover creates the cluster, follows it to Active, and edits any cluster's agents."),
+        inline_form(text_input("Rancher address", "https://rancher.example.com", address), "Connect", submit),
+        live(way_round),
+    )
+        .into()
 }

@@ -8,13 +8,12 @@ use drover_core::{
     turtles::fleet,
 };
 use drover_rancher::Saved;
-use leptos::prelude::*;
 
-use super::{Connection, Review};
+use super::{Connection, review};
 use crate::{
-    agents::{AgentEditor, Agents, Proxy, Variables},
+    agents::{Agents, agent_editor, proxy_fields, variable_list},
     check::{Evidence, diagnosis, live_placement},
-    form::{Form, Summary, TextField},
+    form::{Form, summary, text_field},
     ui::*,
 };
 
@@ -47,19 +46,18 @@ impl Session {
     }
 }
 
-#[component]
-pub fn Editor(session: Session, latest: RwSignal<Observed>, saved: RwSignal<Option<Saved>>) -> impl IntoView {
+pub fn editor(session: Session, latest: RwSignal<Observed>, saved: RwSignal<Option<Saved>>) -> View {
     let connection = Connection::get();
     let context = connection.rancher().context().clone();
-    let (version, settings) =
-        (Signal::stored(context.server.version.clone()), Signal::stored(context.server.settings.clone()));
+    let (version, settings) = (constant(context.server.version.clone()), constant(context.server.settings.clone()));
     let fleet_notice = fleet::settings_notice(session.base.object(Object::Management)).unwrap_or_default();
-    let present = Signal::stored(session.base.agents());
+    let present = constant(session.base.agents());
     let open = RwSignal::new(session.base.agents().first().copied().unwrap_or(Agent::Cluster));
     let (base, document, login) =
         (RwSignal::new(session.base), RwSignal::new(session.draft), RwSignal::new(session.login));
-    let problems = RwSignal::new(Problems::default());
-    let (form, secrets) = (Form::new(document, problems.into()), Form::new(login, problems.into()));
+    let found = RwSignal::new(Problems::default());
+    let problems = memo(move || found.get());
+    let (form, secrets) = (Form::new(document, problems), Form::new(login, problems));
     let agents = Agents { form, version, settings, present, open };
 
     let change = memo(move || {
@@ -70,8 +68,7 @@ pub fn Editor(session: Session, latest: RwSignal<Observed>, saved: RwSignal<Opti
         Ok::<_, Problems>((change, inventory.warnings().clone()))
     });
     effect(move || {
-        problems
-            .set(change.with(|change| change.as_ref().map_or_else(Problems::clone, |(_, warnings)| warnings.clone())));
+        found.set(change.with(|change| change.as_ref().map_or_else(Problems::clone, |(_, warnings)| warnings.clone())));
         let session = Session { base: base.get(), saved: saved.get(), draft: document.get(), login: login.get() };
         connection.sessions.update_value(|sessions| _ = sessions.insert(session.base.id().into(), session));
     });
@@ -87,8 +84,8 @@ pub fn Editor(session: Session, latest: RwSignal<Observed>, saved: RwSignal<Opti
         saved.set(Some(result));
     });
     let is_edited = memo(move || *document.read() != base.read().draft());
-    let pending = Signal::derive(move || change.with(|change| change.as_ref().ok().map(|(change, _)| change.clone())));
-    let undo = Signal::derive(move || saved.with(|saved| saved.as_ref()?.undo.clone()).filter(|_| !is_edited.get()));
+    let pending = memo(move || change.with(|change| change.as_ref().ok().map(|(change, _)| change.clone())));
+    let undo = memo(move || saved.with(|saved| saved.as_ref()?.undo.clone()).filter(|_| !is_edited.get()));
     let overlap = move || {
         let fields = saved.with(|saved| {
             saved
@@ -97,11 +94,9 @@ pub fn Editor(session: Session, latest: RwSignal<Observed>, saved: RwSignal<Opti
                 .map(|field| format!("`{field}`"))
                 .collect::<Vec<_>>()
         });
-        (!fields.is_empty())
-            .then(|| {
-                banner("warning", format!("Someone else changed {} at the moment of your save.", fields.join(", ")))
-            })
-            .into_any()
+        (!fields.is_empty()).then(|| {
+            banner("warning", format!("Someone else changed {} at the moment of your save.", fields.join(", ")))
+        })
     };
     let discard = move || {
         is_edited.get().then(|| button("quiet", "Discard my edits", move || start_from(latest.get_untracked())))
@@ -114,31 +109,27 @@ pub fn Editor(session: Session, latest: RwSignal<Observed>, saved: RwSignal<Opti
     let (tab, is_saving) = (RwSignal::new("changes".to_owned()), RwSignal::new(false));
     let (variables, registry) = (agents.cluster().key("agentEnvVars"), agents.cluster().key("registry"));
     let evidence = Evidence::new();
-    view! {
-        {diagnosis(evidence, form, latest, saved)}
-        <div class="split">
-            <div class="stack" inert=is_saving>
-                {live(move || when(open.get() == Agent::Fleet && !fleet_notice.is_empty(), || banner("warning", fleet_notice)))}
-                <AgentEditor agents />
-                {live_placement(agents, evidence, base)}
-                <Fold title="Proxy and variables, for both agents" open=variables.is_set()>
-                    <Proxy variables login=secrets.at(Path::of(&["proxy"])) />
-                    <Variables at=variables />
-                </Fold>
-                <Fold title="Private registry" open=registry.is_set()>
-                    <TextField at=registry.key("url") label="Registry for this cluster" placeholder="mirror.example.com/docker.io" />
-                </Fold>
-            </div>
-            <section class="panel preview" aria-label="Review">
-                <Switch label="What to show" choices=vec![("changes", "Changes"), ("effective", "Effective result")] chosen=tab choose=move |key: &str| tab.set(key.into()) />
-                <Summary problems visit />
-                <div class="stack grow" hidden=move || tab.get() != "changes">
-                    {live(overlap)}
-                    <Review change=pending undo on_saved is_saving />
-                    <div>{live(discard)}</div>
-                </div>
-                {live(move || when(tab.get() == "effective", || view! { <Code text=Signal::derive(move || agents.effective(None)) label="Effective result" /> }))}
-            </section>
-        </div>
-    }
+    let proxy = (proxy_fields(variables, secrets.at(Path::of(&["proxy"]))), variable_list(variables));
+    let mirror =
+        text_field(registry.key("url"), "Registry for this cluster").placeholder("mirror.example.com/docker.io");
+    let fields = (
+        live(move || when(open.get() == Agent::Fleet && !fleet_notice.is_empty(), || banner("warning", fleet_notice))),
+        agent_editor(agents),
+        live_placement(agents, evidence, base),
+        fold("Proxy and variables, for both agents", variables.is_set(), proxy),
+        fold("Private registry", registry.is_set(), mirror),
+    );
+    let changes = (live(overlap), review(pending, undo, on_saved, is_saving), div("", live(discard)));
+    let panel = (
+        switch("What to show", &[("changes", "Changes"), ("effective", "Effective result")], tab),
+        summary(problems, Function::new(visit)),
+        div("stack grow", changes).live_attr("hidden", move || (tab.get() != "changes").then_some("")),
+        live(move || when(tab.get() == "effective", || code("Effective result", memo(move || agents.effective(None))))),
+    );
+    let fields = div("stack", fields).live_attr("inert", move || is_saving.get().then_some(""));
+    (
+        diagnosis(evidence, form, latest, saved),
+        div("split", (fields, el("section.panel.preview", panel).label("Review"))),
+    )
+        .into()
 }

@@ -2,7 +2,6 @@
 
 use drover_core::plan::{Summary, applied::Progress};
 use drover_rancher::Update as News;
-use leptos::prelude::*;
 
 use super::{Connection, Work};
 use crate::{
@@ -14,11 +13,9 @@ use crate::{
 /// How many rows are drawn at a time.
 const ROWS: usize = 100;
 
-#[component]
-pub fn ClusterList(ids: Vec<String>) -> impl IntoView {
+pub fn cluster_list(ids: Vec<String>) -> View {
     let (host, rancher) = (Host::get(), Connection::get().rancher());
-    let warnings: Vec<AnyView> =
-        rancher.warnings().iter().map(|problem| banner("warning", problem.to_string())).collect();
+    let warnings: Vec<View> = rancher.warnings().iter().map(|problem| banner("warning", problem.to_string())).collect();
     let (clusters, stale) = (RwSignal::new(None::<Vec<Summary>>), RwSignal::new(String::new()));
     let work = Work::new(Box::new(move || {
         let rancher = rancher.clone();
@@ -26,7 +23,7 @@ pub fn ClusterList(ids: Vec<String>) -> impl IntoView {
     }));
     let (search, limit) = (RwSignal::new(String::new()), RwSignal::new(ROWS));
     let is_narrowed = !ids.is_empty();
-    let table = move || {
+    let content = move || {
         let clusters = clusters.read();
         let Some(all) = clusters.as_ref() else { return waiting("Reading the clusters…") };
         let wanted = search.get().trim().to_ascii_lowercase();
@@ -35,44 +32,30 @@ pub fn ClusterList(ids: Vec<String>) -> impl IntoView {
         };
         let found: Vec<&Summary> =
             all.iter().filter(|cluster| (ids.is_empty() || ids.contains(&cluster.id)) && is_found(cluster)).collect();
-        let rows: Vec<AnyView> = found.iter().take(limit.get()).map(|cluster| row(host, cluster)).collect();
+        let rows: Vec<View> = found.iter().take(limit.get()).map(|cluster| row(host, cluster)).collect();
         let count = match (rows.len(), all.len()) {
             (_, 0) => "You have no clusters in this Rancher yet.".into(),
             (shown, total) => format!("Showing {shown} of {total}."),
         };
         let more =
             (rows.len() < found.len()).then(|| button("", "Show more", move || limit.update(|limit| *limit += ROWS)));
-        let heads: Vec<AnyView> = ["Name", "State", "Kind", "Kubernetes", "Agent", "Agent settings"]
-            .iter()
-            .map(|head| view! { <th scope="col">{*head}</th> }.into_any())
-            .collect();
-        view! {
-            <div class="scroll" tabindex="0" role="group" aria-label="Clusters">
-                <table class="clusters"><thead><tr>{heads}</tr></thead><tbody>{rows}</tbody></table>
-            </div>
-            <div class="actions">{muted(&count)}{more}</div>
-        }
-        .into_any()
+        let heads = ["Name", "State", "Kind", "Kubernetes", "Agent", "Agent settings"];
+        (table("Clusters", &heads, rows.into()), div("actions", (muted(&count), more))).into()
     };
     let staleness = move || {
         Some(stale.get())
             .filter(|why| !why.is_empty())
             .map(|why| banner("warning", format!("This list may be stale: {why}.")))
     };
-    view! {
-        <div class="stack page">
-            <Title text="Clusters" />
-            {warnings}
-            <div class="inline">
-                {text_input("Search", "Name, id, state or provider", search)}
-                {when(is_narrowed, || button("quiet", "Show all clusters", move || host.go(&Page::Clusters(Vec::new()))))}
-                <div class="end">{button("primary", "Import or register", move || host.go(&Page::Add(Step::Route)))}</div>
-            </div>
-            {work.view("")}
-            {live(staleness)}
-            {live(table)}
-        </div>
-    }
+    let bar = (
+        text_input("Search", "Name, id, state or provider", search),
+        when(is_narrowed, || button("quiet", "Show all clusters", move || host.go(&Page::Clusters(Vec::new())))),
+        div("end", button("primary", "Import or register", move || host.go(&Page::Add(Step::Route)))),
+    );
+    div(
+        "stack page",
+        (title("Clusters", ""), warnings, div("inline", bar), work.view(""), live(staleness), live(content)),
+    )
 }
 
 fn receive(update: News, clusters: RwSignal<Option<Vec<Summary>>>, stale: RwSignal<String>) {
@@ -93,31 +76,24 @@ fn receive(update: News, clusters: RwSignal<Option<Vec<Summary>>>, stale: RwSign
             insert(all, *cluster);
         }
         (News::Removed(id), Some(all)) => all.retain(|other| other.id != id),
-        (_, None) => {}
+        (_, _) => {}
     }
 }
 
-fn row(host: Host, cluster: &Summary) -> AnyView {
+fn row(host: Host, cluster: &Summary) -> View {
     let id = cluster.id.clone();
-    let open = move |_| host.go(&Page::Cluster(id.clone()));
+    let open = move || host.go(&Page::Cluster(id.clone()));
     let settings = match (cluster.settings.len(), cluster.progress()) {
         (0, progress) if progress.is_done() || progress == Progress::Waiting => muted("Defaults"),
         (_, progress) => super::progress::progress_badge(progress),
     };
-    let cells = [cluster.kind.title(), &cluster.kubernetes_version, &cluster.agent_version];
-    let cells: Vec<AnyView> = cells.iter().map(|text| view! { <td>{(*text).to_owned()}</td> }.into_any()).collect();
-    view! {
-        <tr>
-            <th scope="row"><button type="button" class="link" on:click=open>{cluster.name.clone()}</button><code>{cluster.id.clone()}</code></th>
-            <td>{state_badge(cluster)}</td>
-            {cells}
-            <td>{settings}</td>
-        </tr>
-    }
-    .into_any()
+    let [kind, kubernetes, agent] =
+        [cluster.kind.title(), &cluster.kubernetes_version, &cluster.agent_version].map(View::from);
+    let name = (button("link", &cluster.name, open), el("code", &cluster.id));
+    table_row(name.into(), vec![state_badge(cluster), kind, kubernetes, agent, settings])
 }
 
-pub(super) fn state_badge(cluster: &Summary) -> AnyView {
+pub(super) fn state_badge(cluster: &Summary) -> View {
     let tone = match (cluster.is_connected, cluster.has_connected) {
         (true, _) => "success",
         (_, true) => "error",

@@ -10,17 +10,16 @@ mod progress;
 mod review;
 mod work;
 
-pub use cloud::{CloudPicker, ReleasePicker};
-pub use cluster::ClusterPage;
+pub use cloud::{cloud_picker, release_picker};
+pub use cluster::cluster_page;
 pub use connection::{Connection, Link, connect_page};
 use drover_rancher::Error;
-use leptos::prelude::*;
-pub use list::ClusterList;
-pub use review::Review;
+pub use list::cluster_list;
+pub use review::review;
 pub use work::Work;
 
 use crate::ui::*;
 
-pub fn failure(error: &Error) -> AnyView {
+pub fn failure(error: &Error) -> View {
     banner("error", format!("{}.", sentence(error.to_string().trim_end_matches('.'))))
 }

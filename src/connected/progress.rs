@@ -7,45 +7,38 @@ use drover_core::plan::{
     timeline::{self, Stage, StageState},
 };
 use drover_rancher::Saved;
-use leptos::prelude::*;
 
 use super::{Connection, Work, review::diff};
-use crate::{ui::*, wizard::Task};
+use crate::{ui::*, wizard::file_task};
 
-#[component]
-pub fn Timeline(latest: RwSignal<Observed>, saved: RwSignal<Option<Saved>>) -> impl IntoView {
+pub fn journey(latest: RwSignal<Observed>, saved: RwSignal<Option<Saved>>) -> View {
     let connection = Connection::get();
     let work = Work::new(Box::new(move || {
         let (rancher, cluster) = (connection.rancher(), latest.get_untracked());
         Box::pin(async move { rancher.timeline(cluster.id(), &mut |now, _| latest.set(now.clone())).await })
     }));
-    let stages = move || timeline::stages(&latest.read()).iter().map(stage).collect::<Vec<_>>();
+    let stages = move || each(&timeline::stages(&latest.read()), stage);
     let needs_install = memo(move || {
         let cluster = latest.read();
         cluster.kind().route() == drover_core::model::Route::Custom || timeline::needs_manifest(&cluster)
     });
     let install = move || needs_install.get().then(|| install(connection, latest, saved));
-    view! {
-        <div class="panel journey">
-            <div class="stack"><ol class="timeline" aria-label="Stages" aria-live="polite">{live(stages)}</ol>{work.view("")}</div>
-            <div class="stack">{live(install)}</div>
-        </div>
-    }
+    let stages = el("ol.timeline", live(stages)).label("Stages").polite();
+    div("panel journey", (div("stack", (stages, work.view(""))), div("stack", live(install))))
 }
 
-fn stage(stage: &Stage) -> AnyView {
+fn stage(stage: &Stage) -> View {
     let (class, spoken) = match stage.state {
         StageState::Done => ("success", "Done: "),
         StageState::Current => ("info", "Waiting: "),
         StageState::Failing => ("error", "Failing: "),
         StageState::Later => ("later", "Later: "),
     };
-    view! { <li class=class><span class="spoken">{spoken}</span>{stage.title}{muted(&sentence(&stage.detail))}</li> }
-        .into_any()
+    el("li", (el("span.spoken", spoken), stage.title, muted(&sentence(&stage.detail)))).class(class)
 }
 
 /// The manifest or the node commands. They are fetched again after each save, since the settings are part of them.
-fn install(connection: Connection, latest: RwSignal<Observed>, saved: RwSignal<Option<Saved>>) -> AnyView {
+fn install(connection: Connection, latest: RwSignal<Observed>, saved: RwSignal<Option<Saved>>) -> View {
     let found = RwSignal::new(None::<Install>);
     let work = Work::new(Box::new(move || {
         saved.track();
@@ -55,13 +48,12 @@ fn install(connection: Connection, latest: RwSignal<Observed>, saved: RwSignal<O
     }));
     let task = move |Install { file, difference, .. }| {
         let differs = "Rancher's manifest differs from the one that Drover would generate, so this is Rancher's. The lines marked + are Rancher's.";
-        view! { <Task file />{when(!difference.is_empty(), || view! { {banner("info", differs)}{diff(&difference, "Difference")} })} }
+        (file_task(file), when(!difference.is_empty(), || (banner("info", differs), diff(&difference, "Difference"))))
     };
-    view! { {work.view("Waiting for Rancher to issue a token…")}{live(move || found.get().map(task))} }.into_any()
+    (work.view("Waiting for Rancher to issue a token…"), live(move || found.get().map(task))).into()
 }
 
-#[component]
-pub fn AgentStates(id: String, latest: RwSignal<Observed>, saved: RwSignal<Option<Saved>>) -> impl IntoView {
+pub fn agent_states(id: String, latest: RwSignal<Observed>, saved: RwSignal<Option<Saved>>) -> View {
     let connection = Connection::get();
     let states = RwSignal::new(Vec::<AgentState>::new());
     let work = Work::new(Box::new(move || {
@@ -77,15 +69,16 @@ pub fn AgentStates(id: String, latest: RwSignal<Observed>, saved: RwSignal<Optio
         })
     }));
     let item = |state: &AgentState| {
-        view! { <li><div class="actions">{state.agent.title()}{progress_badge(state.progress)}</div>{muted(&sentence(&state.detail))}</li> }.into_any()
+        el(
+            "li",
+            (div("actions", (state.agent.title(), progress_badge(state.progress))), muted(&sentence(&state.detail))),
+        )
     };
-    view! {
-        <ul class="agent-states" aria-label="Agents" aria-live="polite">{live(move || states.read().iter().map(item).collect::<Vec<_>>())}</ul>
-        {work.view("")}
-    }
+    let items = live(move || each(states.read().iter(), item));
+    (el("ul.agent-states", items).label("Agents").polite(), work.view("")).into()
 }
 
-pub(super) fn progress_badge(progress: Progress) -> AnyView {
+pub(super) fn progress_badge(progress: Progress) -> View {
     let tone = match progress {
         Progress::Applied => "success",
         Progress::Unknown => "plain",

@@ -5,30 +5,24 @@ use drover_core::{
     plan::{Change, Line, Risk},
 };
 use drover_rancher::{Error, Saved};
-use leptos::{prelude::*, task::spawn_local};
 
-use super::{Connection, conflict::ConflictView, failure};
+use super::{Connection, conflict::conflict_view, failure};
 use crate::{check::findings, ui::*};
 
-#[component]
-pub fn Review(
-    /// Nothing while the form has errors.
-    change: Signal<Option<Change>>,
-    /// The change that takes the last save back.
-    #[prop(optional)]
-    undo: Signal<Option<Change>>,
+/// `change` is nothing while the form has errors, and `undo` is the change that takes the last save back.
+/// `is_saving` is set while a save is under way, during which the form must hold still.
+pub fn review(
+    change: Memo<Option<Change>>,
+    undo: Memo<Option<Change>>,
     on_saved: Callback<Saved>,
-    /// Whether a save is under way, during which the form must hold still.
-    #[prop(optional)]
     is_saving: RwSignal<bool>,
-) -> impl IntoView {
+) -> View {
     let connection = Connection::get();
     let (error, accepts_risk) = (RwSignal::new(None::<Error>), RwSignal::new(false));
     let (stranded, allows_no_node) = (RwSignal::new(Vec::<Finding>::new()), RwSignal::new(false));
     // Consent, a conflict and a refusal all belong to the change that they were about.
-    let current = memo(move || change.get());
     effect(move || {
-        current.track();
+        change.track();
         accepts_risk.set(false);
         allows_no_node.set(false);
         stranded.set(Vec::new());
@@ -57,26 +51,23 @@ pub fn Review(
             is_saving.try_set(false);
         });
     });
-    let action = move |class, label, change: Change| {
-        view! { <div>{button(class, label, move || save.run(change.clone()))}</div> }.into_any()
-    };
-    let summary = move || match (current.get(), undo.get()) {
+    let action =
+        move |class: &str, label: &str, change: Change| div("", button(class, label, move || save.run(change.clone())));
+    let summary = move || match (change.get(), undo.get()) {
         (Some(change), _) if !change.is_empty() => describe(&change),
-        (_, Some(undo)) => {
-            view! { {banner("success", "Saved.")}{muted("Undoing it would change:")}{describe(&undo)} }.into_any()
-        }
+        (_, Some(undo)) => (banner("success", "Saved."), muted("Undoing it would change:"), describe(&undo)).into(),
         (Some(_), None) => muted("No changes. Your edits appear here before anything is saved."),
         (None, None) => muted("Mend the problems above to see the changes."),
     };
-    let controls = move || match (error.get(), current.get(), undo.get()) {
+    let controls = move || match (error.get(), change.get(), undo.get()) {
         _ if is_saving.get() => waiting("Saving…"),
-        (Some(Error::Conflict(conflict)), ..) => view! { <ConflictView conflict=*conflict save /> }.into_any(),
+        (Some(Error::Conflict(conflict)), ..) => conflict_view(*conflict, save),
         (error, Some(change), _) if !change.is_empty() => {
             let is_severe = change.risks().iter().any(|risk| risk.is_severe);
             let label = if change.creation().is_some() { "Create in Rancher" } else { "Save" };
             let go = move || {
                 if is_severe && !accepts_risk.get() || !stranded.read().is_empty() && !allows_no_node.get() {
-                    view! { <div><button type="button" class="primary" disabled>{label}</button></div> }.into_any()
+                    div("", idle_button("primary", label.into()).attr("disabled", ""))
                 } else {
                     action("primary", label, change.clone())
                 }
@@ -88,34 +79,31 @@ pub fn Review(
                     checkbox("Save all the same: an autoscaler will add a node", allows_no_node),
                 ]
             });
-            view! { {error.as_ref().map(failure)}{refusal}{when(is_severe, || checkbox("I understand the risk, and have the way back", accepts_risk))}{live(go)} }.into_any()
+            let consent = when(is_severe, || checkbox("I understand the risk, and have the way back", accepts_risk));
+            (error.as_ref().map(failure), refusal, consent, live(go)).into()
         }
         (error, _, undo) => {
-            view! { {error.as_ref().map(failure)}{undo.map(|undo| action("", "Undo the last save", undo))} }.into_any()
+            (error.as_ref().map(failure), undo.map(|undo| action("", "Undo the last save", undo))).into()
         }
     };
-    view! { {live(summary)}<div class="stack" aria-live="polite">{live(controls)}</div> }
+    (live(summary), div("stack", live(controls)).polite()).into()
 }
 
-pub(super) fn diff(lines: &[Line], label: &'static str) -> AnyView {
+pub(super) fn diff(lines: &[Line], label: &'static str) -> View {
     let text: String = lines.iter().map(|line| format!("{line}\n")).collect();
-    view! { <Code text label is_diff=true /> }.into_any()
+    code_diff(label, text)
 }
 
-fn describe(change: &Change) -> AnyView {
+fn describe(change: &Change) -> View {
     let restarts: Vec<&str> = change.restarts().iter().map(|agent| agent.title()).collect();
     let restarts = (!restarts.is_empty()).then(|| banner("info", format!("This restarts: {}.", restarts.join(", "))));
-    let risks: Vec<AnyView> = change.risks().into_iter().map(risk).collect();
-    view! { {diff(&change.diff(), "Changes")}{restarts}{risks} }.into_any()
+    (diff(&change.diff(), "Changes"), restarts, each(change.risks(), risk)).into()
 }
 
-fn risk(Risk { is_severe, what, way_back, command }: Risk) -> AnyView {
-    view! {
-        <div class=if is_severe { "banner stack warning" } else { "banner stack info" }>
-            <p>{prose(what)}</p>
-            <p><b>"The way back: "</b>{prose(way_back)}</p>
-            {command.map(|text| view! { <Command text /> })}
-        </div>
-    }
-    .into_any()
+fn risk(Risk { is_severe, what, way_back, command: text }: Risk) -> View {
+    let class = if is_severe { "banner stack warning" } else { "banner stack info" };
+    div(
+        class,
+        (el("p", prose(what)), el("p", (el("b", "The way back: "), prose(way_back))), text.as_deref().map(command)),
+    )
 }

@@ -2,7 +2,6 @@
 
 use drover_rancher::Error;
 use futures::future::{AbortHandle, Abortable, FutureExt, LocalBoxFuture};
-use leptos::{prelude::*, task::spawn_local};
 
 use super::failure;
 use crate::ui::*;
@@ -40,14 +39,11 @@ impl Work {
     }
 
     /// Says what is being waited for, if `label` does, or why it failed.
-    pub fn view(self, label: &'static str) -> AnyView {
+    pub fn view(self, label: &'static str) -> View {
         live(move || match self.error.get() {
-            Some(error) => {
-                view! { {failure(&error)}<div>{button("", "Try again", move || self.attempt.notify())}</div> }
-                    .into_any()
-            }
+            Some(error) => (failure(&error), div("", button("", "Try again", move || self.attempt.notify()))).into(),
             None if self.is_running.get() && !label.is_empty() => waiting(label),
-            None => ().into_any(),
+            None => ().into(),
         })
     }
 }

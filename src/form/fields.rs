@@ -1,157 +1,53 @@
 //! Controls for one value.
 
 use drover_core::{Problem, Severity, tree::Node};
-use leptos::{ev, html, prelude::*};
 use wasm_bindgen::JsCast;
 
 use super::Slot;
 use crate::ui::*;
 
-/// What a text field holds.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub enum Input {
-    /// A name or an address, where spaces at either end are a slip.
-    #[default]
-    Word,
-    /// Text that is kept exactly.
-    Text,
-    Number,
-    Password,
-    Lines,
-    SecretLines,
-}
-
-#[component]
-pub fn TextField(
-    at: Slot,
-    label: &'static str,
-    #[prop(optional)] hint: &'static str,
-    #[prop(optional)] placeholder: &'static str,
-    #[prop(optional)] input: Input,
-    /// Stores what was typed, where that takes more than setting the field.
-    #[prop(optional, into)]
-    write: Option<Callback<String>>,
-    /// The text to show, where that is not simply the field's.
-    #[prop(optional, into)]
-    read: Option<Signal<String>>,
-    /// Whether the field also stands for what lies inside its path.
-    #[prop(optional)]
-    is_composite: bool,
-) -> impl IntoView {
-    let value = read.unwrap_or_else(|| at.text().into());
-    let store = move |typed: String| match (write, input) {
-        (Some(write), _) => write.run(typed),
-        (_, Input::Number) if !typed.trim().is_empty() => at.set(Node::plain(typed.trim())),
-        (_, Input::Word | Input::Number) => at.set_text(typed.trim()),
-        _ => at.set_text(&typed),
-    };
-    // While the user types, the control shows their text and not its tidied form.
-    let shown = RwSignal::new(value.get_untracked());
-    let last_stored = StoredValue::new(value.get_untracked());
-    effect(move || {
-        if value.with(|value| last_stored.with_value(|last| last != value)) {
-            last_stored.set_value(value.get_untracked());
-            shown.set(value.get_untracked());
-        }
-    });
-    let on_input = move |event: ev::Event| {
-        shown.set(event_target_value(&event));
-        store(shown.get_untracked());
-        last_stored.set_value(value.get_untracked());
-    };
-    // Leaving a page by the Back button fires this on a field that is already gone.
-    let on_change = move |_| _ = shown.try_get_untracked().map(|_| shown.set(value.get_untracked()));
-    let revealed = Reveal::get();
-    frame(at, label, hint, is_composite, &move |Control { id, notes, is_invalid }| {
-        match input {
-        Input::Lines | Input::SecretLines => view! {
-            <textarea id=id aria-describedby=notes aria-invalid=is_invalid placeholder=placeholder rows="3"
-                class:secret=move || input == Input::SecretLines && !revealed.get() && !shown.with(String::is_empty)
-                autocomplete="off" spellcheck="false" prop:value=shown on:input=on_input on:change=on_change />
-        }
-        .into_any(),
-        _ => view! {
-            <input id=id aria-describedby=notes aria-invalid=is_invalid placeholder=placeholder
-                type=move || if input == Input::Password && !revealed.get() { "password" } else { "text" }
-                autocomplete="off" autocapitalize="off" spellcheck="false" prop:value=shown on:input=on_input on:change=on_change />
-        }
-        .into_any(),
-    }
-    })
-}
-
 /// A choice among `options`. An empty value reads as `unset`, and a value that is not offered is shown as it is.
-#[component]
-pub fn SelectField(
-    at: Slot,
-    label: &'static str,
-    options: &'static [&'static str],
-    #[prop(optional)] unset: &'static str,
-) -> impl IntoView {
-    let value = at.text();
+pub fn select_field(at: Slot, label: &str, options: &[&str], unset: &str) -> View {
     let unset = Some((String::new(), unset.to_owned())).filter(|_| !unset.is_empty());
     let options: Vec<_> = unset.into_iter().chain(options.iter().map(|key| ((*key).into(), (*key).into()))).collect();
-    let choose = move |event| at.set_text(&event_target_value(&event));
-    frame(at, label, "", false, &move |Control { id, notes, is_invalid }| {
-        view! {
-            <select id=id aria-describedby=notes aria-invalid=is_invalid on:change=choose>
-                {choices(options.clone(), value.into())}
-            </select>
-        }
-        .into_any()
-    })
+    frame(at, label, "", false, el("select", choices(options, at.text())).on_change(move |key| at.set_text(&key)))
 }
 
 /// Switches a whole value on and off. What was in it comes back when it is switched on again.
-#[component]
-pub fn Toggle(
+///
+/// `fresh` gives the value to start from, and `content` the controls that show while it is on.
+pub fn toggle<V: Into<View>>(
     at: Slot,
-    label: &'static str,
-    /// The value to start from.
-    #[prop(into)]
-    fresh: Callback<(), Node>,
-    children: ChildrenFn,
-) -> impl IntoView {
+    label: &str,
+    fresh: impl Fn() -> Node + 'static,
+    content: impl Fn() -> V + 'static,
+) -> View {
+    erased_toggle(at, label, Function::new(move |()| fresh()), Function::new(move |()| content().into()))
+}
+
+fn erased_toggle(at: Slot, label: &str, fresh: Function<(), Node>, content: Function<(), View>) -> View {
     let is_on = memo(move || at.with(|node| *node != Node::Null && node.as_str() != "false"));
     let switch = move |wants_on| {
         at.form.shelve(&at.path());
         if wants_on {
-            at.form.unshelve(&at.path(), fresh.run(()));
+            at.form.unshelve(&at.path(), fresh.call(()));
             if !is_on.get_untracked() {
-                at.set(fresh.run(()));
+                at.set(fresh.call(()));
             }
         }
     };
-    view! {
-        {switch_box(label, is_on.into(), Box::new(switch))}
-        {live(move || when(is_on.get(), || children()))}
-        <Issues at />
-    }
+    (switch_box(label, move || is_on.get(), switch), live(move || when(is_on.get(), || content.call(()))), issues(at))
+        .into()
 }
 
 /// The problems of a list or a map as a whole.
-#[component]
-pub fn Issues(at: Slot) -> impl IntoView {
+pub fn issues(at: Slot) -> View {
     let problems = problems_at(at, false);
-    let element = NodeRef::<html::Div>::new();
-    take_focus(at, false, element);
-    view! { <div class="issues" tabindex="-1" node_ref=element>{live(move || messages(&problems.get()))}</div> }
+    takes_focus(at, false, div("issues", live(move || messages(&problems.get()))).attr("tabindex", "-1"))
 }
 
-/// The attributes that tie a control to its label and its notes.
-struct Control {
-    id: String,
-    notes: String,
-    is_invalid: Signal<&'static str>,
-}
-
-fn frame(
-    at: Slot,
-    label: &'static str,
-    hint: &'static str,
-    is_composite: bool,
-    control: &dyn Fn(Control) -> AnyView,
-) -> AnyView {
+/// Ties a control to its label and its notes.
+pub(super) fn frame(at: Slot, label: &str, hint: &str, is_composite: bool, control: View) -> View {
     let (id, notes) = (unique_id(), unique_id());
     let was_visited = RwSignal::new(false);
     let found = problems_at(at, is_composite);
@@ -164,20 +60,11 @@ fn frame(
     let problems = memo(move || if is_due() { found.get() } else { Vec::new() });
     let has_error =
         move || problems.with(|problems| problems.iter().any(|problem| problem.severity == Severity::Error));
-    let is_invalid = Signal::derive(move || if has_error() { "true" } else { "false" });
-    let element = NodeRef::<html::Div>::new();
-    take_focus(at, is_composite, element);
-    view! {
-        <div class="field" node_ref=element on:change=move |_| was_visited.set(true)>
-            <label for=id.clone()>{label}</label>
-            {control(Control { id, notes: notes.clone(), is_invalid })}
-            <div id=notes.clone() aria-live="polite">
-                {live(move || messages(&problems.get()))}
-                {paragraph("hint", hint)}
-            </div>
-        </div>
-    }
-    .into_any()
+    let control = control.attr("id", &id).attr("aria-describedby", &notes);
+    let control = control.live_attr("aria-invalid", move || Some(if has_error() { "true" } else { "false" }));
+    let notes = div("", (live(move || messages(&problems.get())), paragraph("hint", hint))).attr("id", &notes).polite();
+    let field = div("field", (el("label", label).attr("for", &id), control, notes));
+    takes_focus(at, is_composite, field.on("change", move |_| was_visited.set(true)))
 }
 
 fn problems_at(at: Slot, is_composite: bool) -> Memo<Vec<Problem>> {
@@ -186,21 +73,23 @@ fn problems_at(at: Slot, is_composite: bool) -> Memo<Vec<Problem>> {
     memo(move || at.form.problems.with(|problems| problems.iter().filter(&is_here).cloned().collect()))
 }
 
-fn messages(problems: &[Problem]) -> Vec<AnyView> {
+fn messages(problems: &[Problem]) -> View {
     each(problems, |problem| message(problem.severity, &sentence(&problem.message)))
 }
 
-pub(super) fn message(severity: Severity, text: &str) -> AnyView {
+pub(super) fn message(severity: Severity, text: &str) -> View {
     paragraph(if severity == Severity::Error { "message error" } else { "message warning" }, text)
 }
 
-/// Focuses the control inside `element` when the form asks for its path, opening any fold around it.
-fn take_focus(at: Slot, is_composite: bool, element: NodeRef<html::Div>) {
+/// Focuses the control inside `view` when the form asks for its path, opening any fold around it.
+fn takes_focus(at: Slot, is_composite: bool, view: View) -> View {
     let path = at.path();
-    effect(move || {
+    view.effect(move |element| {
         let is_wanted =
             at.form.focus.get().is_some_and(|wanted| wanted == path || is_composite && wanted.is_within(&path));
-        let element = element.get().filter(|_| is_wanted)?;
+        if !is_wanted {
+            return;
+        }
         at.form.focus.set(None);
         // The step's title takes the focus first, when the step appears.
         request_animation_frame(move || {
@@ -210,6 +99,5 @@ fn take_focus(at: Slot, is_composite: bool, element: NodeRef<html::Div>) {
             let control = element.query_selector("input, select, textarea").ok().flatten();
             _ = control.unwrap_or_else(|| element.into()).unchecked_into::<web_sys::HtmlElement>().focus();
         });
-        Some(())
-    });
+    })
 }

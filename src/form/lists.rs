@@ -1,29 +1,27 @@
 //! Controls for several values.
 
 use drover_core::tree::Node;
-use leptos::{html, prelude::*};
 use wasm_bindgen::JsCast;
 
-use super::{Input, Issues, Slot, TextField};
+use super::{Input, Slot, issues, text_field};
 use crate::ui::*;
 
 /// A list whose items each get a row, with buttons to add and remove them.
-#[component]
-pub fn List(
-    at: Slot,
-    /// What one item is called, in lower case.
-    noun: &'static str,
-    /// A new item, as YAML.
-    fresh: &'static str,
-    row: fn(Slot) -> AnyView,
-    /// Whether items hold lists of their own, and so get a box each.
-    #[prop(optional)]
-    is_nested: bool,
-) -> impl IntoView {
+///
+/// `noun` is what one item is called, in lower case, and `fresh` is a new item as YAML.
+pub fn list(at: Slot, noun: &'static str, fresh: &'static str, row: fn(Slot) -> View) -> View {
+    items(at, noun, fresh, row, false)
+}
+
+/// A [`list`] whose items hold lists of their own, and so get a box each.
+pub fn nested_list(at: Slot, noun: &'static str, fresh: &'static str, row: fn(Slot) -> View) -> View {
+    items(at, noun, fresh, row, true)
+}
+
+fn items(at: Slot, noun: &'static str, fresh: &'static str, row: fn(Slot) -> View, is_nested: bool) -> View {
     let count = memo(move || at.with(|node| node.items().len()));
-    let list = NodeRef::<html::Div>::new();
-    let focus = move |selector: &'static str| {
-        let Some(list) = list.get_untracked() else { return };
+    let focus = move |press: web_sys::Event, selector: &'static str| {
+        let Ok(Some(list)) = control(&press).closest(".list") else { return };
         request_animation_frame(move || {
             if let Ok(Some(control)) = list.query_selector(selector) {
                 _ = control.unchecked_into::<web_sys::HtmlElement>().focus();
@@ -32,47 +30,37 @@ pub fn List(
     };
     let item = move |index: usize| {
         let item = at.index(index);
-        let remove = move |_| {
+        let remove = move |press| {
             item.set(Node::Null);
-            focus(":scope > button");
+            focus(press, ":scope > button");
         };
-        view! {
-            <div class="item" class:nested=is_nested role="group" aria-label=format!("{noun} {}", index + 1)>
-                <div class=if is_nested { "stack" } else { "row" }>{row(item)}</div>
-                <button type="button" class="quiet remove" aria-label=format!("Remove {noun} {}", index + 1) on:click=remove>"×"</button>
-                <Issues at=item />
-            </div>
-        }
+        let name = format!("{noun} {}", index + 1);
+        let (outer, inner) = if is_nested { ("item nested", "stack") } else { ("item", "row") };
+        let remove = idle_button("quiet remove", "×".into()).label(&format!("Remove {name}")).on("click", remove);
+        div(outer, (div(inner, row(item)), remove, issues(item))).group(&name)
     };
-    let add = move |_| {
+    let add = move |press| {
         let item = drover_core::tree::parse(fresh).unwrap_or_default();
         at.form.document.update(|document| document.set(&at.path().index(usize::MAX), item));
-        focus(":scope > .item:nth-last-child(1 of .item) input");
+        focus(press, ":scope > .item:nth-last-child(1 of .item) input");
     };
-    view! {
-        <div class="list" node_ref=list>
-            {live(move || each(0..count.get(), item))}
-            <Issues at />
-            <button type="button" class="add" on:click=add>"Add " {noun}</button>
-        </div>
-    }
+    let add = idle_button("add", ("Add ", noun).into()).on("click", add);
+    div("list", (live(move || each(0..count.get(), item)), issues(at), add))
 }
 
 /// A list of words, separated by commas.
-#[component]
-pub fn ValuesField(at: Slot, label: &'static str) -> impl IntoView {
+pub fn values_field(at: Slot, label: &'static str) -> View {
     let read = memo(move || at.with(|node| node.items().iter().map(Node::as_str).collect::<Vec<_>>().join(", ")));
     let write = move |typed: String| {
         let values: Vec<Node> =
             typed.split(',').map(str::trim).filter(|value| !value.is_empty()).map(Node::text).collect();
         at.set(if values.is_empty() { Node::Null } else { Node::List(values) });
     };
-    view! { <TextField at label read write is_composite=true placeholder="a, b" /> }
+    text_field(at, label).read(read).write(write).composite().placeholder("a, b").into()
 }
 
 /// Labels, as `key=value` lines.
-#[component]
-pub fn LabelsField(at: Slot) -> impl IntoView {
+pub fn labels_field(at: Slot) -> View {
     let line = |(key, value): &(_, Node)| format!("{key}={}", value.as_str());
     let read = memo(move || at.with(|node| node.entries().iter().map(line).collect::<Vec<_>>().join("\n")));
     let write = move |typed: String| {
@@ -83,5 +71,11 @@ pub fn LabelsField(at: Slot) -> impl IntoView {
         }
         at.set(labels);
     };
-    view! { <TextField at label="Labels" hint="One `key=value` on each line." input=Input::Lines read write is_composite=true /> }
+    text_field(at, "Labels")
+        .hint("One `key=value` on each line.")
+        .input(Input::Lines)
+        .read(read)
+        .write(write)
+        .composite()
+        .into()
 }

@@ -3,6 +3,7 @@
 mod fields;
 mod lists;
 mod summary;
+mod text;
 mod yaml;
 
 use std::collections::HashMap;
@@ -11,19 +12,19 @@ use drover_core::{
     Draft, Problems,
     tree::{Node, Path},
 };
-pub use fields::{Input, Issues, SelectField, TextField, Toggle};
-use leptos::prelude::*;
-pub use lists::{LabelsField, List, ValuesField};
-pub use summary::Summary;
-pub use yaml::FormOrYaml;
+pub use fields::{issues, select_field, toggle};
+pub use lists::{labels_field, list, nested_list, values_field};
+pub use summary::summary;
+pub use text::{Input, text_field};
+pub use yaml::form_or_yaml;
 
-use crate::ui::memo;
+use crate::ui::*;
 
 /// A document that is being edited.
 #[derive(Clone, Copy)]
 pub struct Form {
     pub document: RwSignal<Draft>,
-    pub problems: Signal<Problems>,
+    pub problems: Memo<Problems>,
     /// YAML that was typed for a path and cannot be read yet.
     pub unreadable: RwSignal<HashMap<Path, String>>,
     /// The field that should take the focus.
@@ -42,7 +43,7 @@ pub struct Slot {
 }
 
 impl Form {
-    pub fn new(document: RwSignal<Draft>, problems: Signal<Problems>) -> Self {
+    pub fn new(document: RwSignal<Draft>, problems: Memo<Problems>) -> Self {
         let (unreadable, focus, is_strict, shelf) = Default::default();
         Self { document, problems, unreadable, focus, is_strict, shelf }
     }

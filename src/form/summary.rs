@@ -5,26 +5,25 @@ use drover_core::{
     model::Agent,
     tree::{Path, Step},
 };
-use leptos::prelude::*;
 
 use crate::ui::*;
 
-#[component]
-pub fn Summary(#[prop(into)] problems: Signal<Problems>, #[prop(into)] visit: Callback<Path>) -> impl IntoView {
+pub fn summary(problems: Memo<Problems>, visit: Function<Path>) -> View {
+    let visit = std::rc::Rc::new(visit);
     let item = move |problem: Problem| {
-        let (title, path) = (title(&problem.path), problem.path);
-        view! {
-            <li class:warning=problem.severity == Severity::Warning>
-                <button type="button" class="link" on:click=move |_| visit.run(path.clone())>{title}</button>
-                <span>{prose(&sentence(&problem.message))}</span>
-            </li>
-        }
+        let (place, path, visit) = (place(&problem.path), problem.path, visit.clone());
+        let link = button("link", place, move || visit.call(path.clone()));
+        el("li", (link, el("span", prose(&sentence(&problem.message))))).attr_if(
+            problem.severity == Severity::Warning,
+            "class",
+            "warning",
+        )
     };
-    live(move || when(!problems.read().is_empty(), || view! { <ul class="summary">{each(problems.get(), item)}</ul> }))
+    live(move || when(!problems.read().is_empty(), || el("ul.summary", each(problems.get(), &item))))
 }
 
 /// A path in the form's own words.
-fn title(path: &Path) -> String {
+fn place(path: &Path) -> String {
     const WORDS: [(&str, &str); 15] = [
         ("url", "Address"),
         ("cacerts", "CA certificate"),

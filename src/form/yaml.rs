@@ -5,14 +5,12 @@ use drover_core::{
     tree::{self, Node},
     yaml,
 };
-use leptos::prelude::*;
 
 use super::Slot;
 use crate::ui::*;
 
-/// Shows its children, or the value at `at` as YAML.
-#[component]
-pub fn FormOrYaml(at: Slot, label: &'static str, children: ChildrenFn) -> impl IntoView {
+/// Shows the controls of `form`, or the value at `at` as YAML.
+pub fn form_or_yaml(at: Slot, label: &'static str, form: Function<(), View>) -> View {
     let is_unreadable = move || at.form.unreadable.with(|texts| texts.contains_key(&at.path()));
     let view = RwSignal::new(if untrack(is_unreadable) { "yaml" } else { "form" }.to_owned());
     let discard = move || at.form.unreadable.update(|texts| _ = texts.remove(&at.path()));
@@ -28,27 +26,23 @@ pub fn FormOrYaml(at: Slot, label: &'static str, children: ChildrenFn) -> impl I
         Some(())
     });
     let shown = memo(move || (view.get() == "yaml", view.get() == "form" && is_unreadable()));
-    let content = move || {
-        match shown.get() {
-        (true, _) => view! { <YamlEditor at label /> }.into_any(),
-        (_, true) => view! {
-            {banner("warning", "The YAML that you typed cannot be read yet. Mend it in the YAML view, or drop that edit.")}
-            <div>{button("", "Drop the YAML edit", discard)}</div>
-        }
-        .into_any(),
-        _ => children(),
-    }
+    let content = move || match shown.get() {
+        (true, _) => yaml_editor(at, label),
+        (_, true) => (
+            banner(
+                "warning",
+                "The YAML that you typed cannot be read yet. Mend it in the YAML view, or drop that edit.",
+            ),
+            div("", button("", "Drop the YAML edit", discard)),
+        )
+            .into(),
+        _ => form.call(()),
     };
-    view! {
-        <div class="view-switch">
-            <Switch label="View" choices=vec![("form", "Form"), ("yaml", "YAML")] chosen=view choose=move |key: &str| view.set(key.into()) />
-        </div>
-        <div class="stack">{live(content)}</div>
-    }
+    (div("view-switch", switch("View", &[("form", "Form"), ("yaml", "YAML")], view)), div("stack", live(content)))
+        .into()
 }
 
-#[component]
-fn YamlEditor(at: Slot, label: &'static str) -> impl IntoView {
+fn yaml_editor(at: Slot, label: &'static str) -> View {
     let written = |node: &Node| if *node == Node::Null { String::new() } else { yaml::to_string(node) };
     let pending = at.form.unreadable.with_untracked(|texts| texts.get(&at.path()).cloned());
     let text = RwSignal::new(pending.unwrap_or_else(|| written(&at.peek())));
@@ -63,8 +57,8 @@ fn YamlEditor(at: Slot, label: &'static str) -> impl IntoView {
         }
         seen.set_value(now);
     });
-    let edit = move |event| {
-        text.set(event_target_value(&event));
+    let edit = move |typed| {
+        text.set(typed);
         let read = parsed.get_untracked();
         at.form.unreadable.update(|texts| match &read {
             Ok(_) => _ = texts.remove(&at.path()),
@@ -83,8 +77,6 @@ fn YamlEditor(at: Slot, label: &'static str) -> impl IntoView {
         let place = problem.position.map(|Position { line, column }| format!("Line {line}, column {column}: "));
         super::fields::message(problem.severity, &format!("{}{problem}", place.unwrap_or_default()))
     };
-    view! {
-        <textarea class="yaml" aria-label=label rows="22" wrap="off" spellcheck="false" autocomplete="off" prop:value=text on:input=edit />
-        <div aria-live="polite">{live(move || each(problems(), message))}</div>
-    }
+    let editor = text_area("22").class("yaml").label(label).attr("wrap", "off").live_prop("value", move || text.get());
+    (editor.on_input(edit), div("", live(move || each(problems(), message))).polite()).into()
 }

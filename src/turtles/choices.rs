@@ -1,7 +1,6 @@
 //! The form that describes a task.
 
 use drover_core::turtles::{Install, Task};
-use leptos::prelude::*;
 
 use crate::ui::*;
 
@@ -82,36 +81,28 @@ impl Choices {
         }
     }
 
-    pub fn view(self, is_offline: bool) -> AnyView {
+    pub fn view(self, is_offline: bool) -> View {
         let fields = move || {
             let task = self.task.get();
             let about = TASKS.iter().find(|(key, ..)| *key == task).map_or("", |(.., about)| about);
             let fields = match task.as_str() {
-                "install" => view! { <Fold title="Options">{self.options(is_offline)}</Fold> }.into_any(),
+                "install" => fold("Options", false, self.options(is_offline)),
                 "import" => vec![
                     text_input("Namespace", "", self.namespace),
                     checkbox("Every cluster of the namespace, now and later", self.is_whole_namespace),
                     live(move || when(!self.is_whole_namespace.get(), || text_input("Cluster", "", self.name))),
                 ]
-                .into_any(),
+                .into(),
                 "fleet" => self.owner("Rancher", false),
-                _ => ().into_any(),
+                _ => ().into(),
             };
             vec![muted(about), fields]
         };
-        let choices = TASKS.iter().map(|(key, title, _)| (*key, *title)).collect();
-        view! {
-            <div class="stack">
-                <h2>"Tasks"</h2>
-                <Switch label="Task" choices chosen=self.task choose=move |key: &str| self.task.set(key.into()) />
-                {live(fields)}
-            </div>
-        }
-        .into_any()
+        let choices = TASKS.map(|(key, title, _)| (key, title));
+        div("stack", (el("h2", "Tasks"), switch("Task", &choices, self.task), live(fields)))
     }
 
-    fn options(self, is_offline: bool) -> Vec<AnyView> {
-        let on_input = move |event| self.variables.set(event_target_value(&event));
+    fn options(self, is_offline: bool) -> Vec<View> {
         let label =
             if is_offline { "More variables, a name on each line" } else { "More variables, NAME=value on each line" };
         vec![
@@ -120,19 +111,19 @@ impl Choices {
             checkbox("I run the Cluster API operator myself (Turtles 0.21 and earlier)", self.has_own_operator),
             when(is_offline, || checkbox("Install cert-manager too", self.lacks_cert_manager)),
             text_input("Your own variables Secret", "None: use capi-env-variables", self.secret),
-            view! { <label class="field">{label}<textarea rows="3" spellcheck="false" prop:value=self.variables on:input=on_input /></label> }
-                .into_any(),
+            el("label.field", (label, text_area("3").bind(self.variables))),
         ]
     }
 
     /// An empty choice is the default, which only an install tells apart from Rancher.
-    fn owner(self, default: &str, is_install: bool) -> AnyView {
+    fn owner(self, default: &str, is_install: bool) -> View {
         let options = [("", default), ("rancher", "Rancher"), ("caapf", "CAAPF")];
         let options = options.iter().filter(|(key, _)| is_install || *key != "rancher");
         let options = options.map(|(key, title)| ((*key).into(), (*title).into())).collect();
         if !is_install && self.owner.get_untracked() == "rancher" {
             self.owner.set(String::new());
         }
-        picker("Who deploys Fleet agents", options, self.owner.into(), Box::new(move |key| self.owner.set(key)))
+        picker("Who deploys Fleet agents", options, memo(move || self.owner.get()))
+            .on_change(move |key| self.owner.set(key))
     }
 }

@@ -5,8 +5,7 @@ mod plan;
 mod status;
 
 use drover_core::turtles::{self, Found, Status, Task};
-use leptos::prelude::*;
-pub use plan::Planned;
+pub use plan::planned;
 
 use self::choices::Choices;
 use crate::{
@@ -15,18 +14,17 @@ use crate::{
     ui::*,
 };
 
-#[component]
-pub fn TurtlesPage() -> impl IntoView {
+pub fn turtles_page() -> View {
     let choices = Choices::new();
     let content = match Connection::get().link.get_untracked() {
         Link::Up => connected(choices),
         _ => offline(choices),
     };
     let lead = "Rancher Turtles brings Cluster API's clusters into Rancher.";
-    view! { <div class="stack page column turtles"><Title text="Cluster API" lead />{content}</div> }
+    div("stack page column turtles", (title("Cluster API", lead), content))
 }
 
-fn connected(choices: Choices) -> AnyView {
+fn connected(choices: Choices) -> View {
     let connection = Connection::get();
     let (status, changed) = (RwSignal::new(Status::default()), Trigger::new());
     let work = Work::new(Box::new(move || {
@@ -37,26 +35,19 @@ fn connected(choices: Choices) -> AnyView {
     // A plan belongs to the choices that it was made from.
     let (asked, is_running) = (RwSignal::new(None::<Task>), RwSignal::new(false));
     let plan = move || match asked.get().filter(|task| *task == choices.task()) {
-        Some(task) => view! { <Planned task is_running on_end=Callback::new(move |_| changed.notify()) /> }.into_any(),
-        None => view! { <div>{button("primary", "Show the plan", move || asked.set(Some(choices.task())))}</div> }
-            .into_any(),
+        Some(task) => planned(task, is_running, Callback::new(move |_| changed.notify())),
+        None => div("", button("primary", "Show the plan", move || asked.set(Some(choices.task())))),
     };
     let import = move |namespace: &str, name: &str| {
         choices.import(namespace, name);
         asked.set(Some(choices.task()));
     };
-    view! {
-        {work.view("Looking at Rancher's own cluster…")}
-        <div class="stack" inert=is_running>
-            {live(move || status::view(&status.read(), import))}
-            {choices.view(false)}
-        </div>
-        {live(plan)}
-    }
-    .into_any()
+    let form = div("stack", (live(move || status::view(&status.read(), import)), choices.view(false)));
+    let form = form.live_attr("inert", move || is_running.get().then_some(""));
+    (work.view("Looking at Rancher's own cluster…"), form, live(plan)).into()
 }
 
-fn offline(choices: Choices) -> AnyView {
+fn offline(choices: Choices) -> View {
     let (version, context) = (RwSignal::new(String::new()), RwSignal::new(String::new()));
     let commands = move || {
         if version.read().is_empty() {
@@ -69,23 +60,18 @@ fn offline(choices: Choices) -> AnyView {
         };
         // An empty name would mean the current context, which Drover never implies.
         let script = plan.script(Some(context.read().trim()).filter(|name| !name.is_empty()).unwrap_or("CONTEXT"));
-        let save = |label, name: &'static str, text: String| {
+        let save = |label: &str, name: &'static str, text: String| {
             button("", label, move || browser::download(name, text.as_bytes()))
         };
         let buttons = vec![
             save("Download the script", "turtles.sh", script.clone()),
-            plan.values().map(|values| save("Download the values", "turtles-values.yaml", values)).into_any(),
+            plan.values().map(|values| save("Download the values", "turtles-values.yaml", values)).into(),
         ];
-        view! { {plan::remarks(&plan)}<div class="actions">{buttons}</div><Code text=script label="Commands" /> }
-            .into_any()
+        (plan::remarks(&plan), div("actions", buttons), code("Commands", constant(script))).into()
     };
-    view! {
-        <div class="inline">
-            {text_input("Rancher version", "v2.12.3", version)}
-            {text_input("Context of Rancher's own cluster", "From kubectl config get-contexts", context)}
-        </div>
-        {choices.view(true)}
-        {live(commands)}
-    }
-    .into_any()
+    let facts = (
+        text_input("Rancher version", "v2.12.3", version),
+        text_input("Context of Rancher's own cluster", "From kubectl config get-contexts", context),
+    );
+    (div("inline", facts), choices.view(true), live(commands)).into()
 }

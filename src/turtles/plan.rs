@@ -1,22 +1,15 @@
 //! Shows any task's plan, and carries it out when the user says so.
 
 use drover_core::turtles::{Plan, Task};
-use leptos::prelude::*;
 
 use crate::{
     connected::{Connection, Work},
     ui::*,
 };
 
-#[component]
-pub fn Planned(
-    task: Task,
-    /// Whether steps are being carried out, during which the form must hold still.
-    #[prop(optional)]
-    is_running: RwSignal<bool>,
-    /// Hears, whenever a run ends or none is needed, whether the task is done.
-    on_end: Callback<bool>,
-) -> impl IntoView {
+/// `is_running` is set while steps are being carried out, during which the form must hold still. `on_end` hears,
+/// whenever a run ends or none is needed, whether the task is done.
+pub fn planned(task: Task, is_running: RwSignal<bool>, on_end: Callback<bool>) -> View {
     let connection = Connection::get();
     let (plan, again) = (RwSignal::new(None::<Plan>), Trigger::new());
     let work = Work::new(Box::new(move || {
@@ -32,20 +25,20 @@ pub fn Planned(
             Ok(())
         })
     }));
-    let content = move || plan.get().map(|plan| steps(plan, is_running, on_end, again)).into_any();
-    vec![work.view("Making the plan…"), live(content)]
+    let content = move || plan.get().map(|plan| steps(plan, is_running, on_end, again));
+    (work.view("Making the plan…"), live(content)).into()
 }
 
 /// A plan's notes and risks.
-pub fn remarks(plan: &Plan) -> Vec<AnyView> {
+pub fn remarks(plan: &Plan) -> Vec<View> {
     let notes = plan.notes.iter().map(|note| banner("info", note));
     notes.chain(plan.risks.iter().map(|risk| banner("warning", risk))).collect()
 }
 
-fn steps(plan: Plan, is_running: RwSignal<bool>, on_end: Callback<bool>, again: Trigger) -> AnyView {
+fn steps(plan: Plan, is_running: RwSignal<bool>, on_end: Callback<bool>, again: Trigger) -> View {
     let (connection, remarks) = (Connection::get(), remarks(&plan));
     if plan.steps.is_empty() {
-        return vec![remarks.into_any(), banner("success", "Nothing needs changing.")].into_any();
+        return vec![remarks.into(), banner("success", "Nothing needs changing.")].into();
     }
     let (count, has_risks) = (plan.steps.len(), !plan.risks.is_empty());
     let (done, why, failure) = (RwSignal::new(0), RwSignal::new(String::new()), RwSignal::new(String::new()));
@@ -53,16 +46,16 @@ fn steps(plan: Plan, is_running: RwSignal<bool>, on_end: Callback<bool>, again: 
         let state = move || match done.get() {
             done if index < done => badge("success", "Done"),
             done if index == done && is_running.get() => waiting(&sentence(&why.get())),
-            _ => ().into_any(),
+            _ => ().into(),
         };
         let text = step.detail();
         let parts = vec![
             paragraph("", &step.title),
             hint(&step.target.to_string()),
-            when(!text.is_empty(), || view! { <Code text label="What is written" /> }),
+            when(!text.is_empty(), || code("What is written", constant(text))),
             live(state),
         ];
-        view! { <li><div>{parts}</div></li> }
+        el("li", div("", parts))
     });
     let end = move |message: String| {
         on_end.run(message.is_empty());
@@ -89,23 +82,20 @@ fn steps(plan: Plan, is_running: RwSignal<bool>, on_end: Callback<bool>, again: 
             })
         }));
         let stop = button("", "Stop", move || end("Stopped. What was done stays done.".into()));
-        view! { <div class="actions">{stop}{muted("Keep this page open.")}</div> }.into_any()
+        div("actions", (stop, muted("Keep this page open.")))
     };
     let accepts = RwSignal::new(false);
     let go = move || match accepts.get() || !has_risks {
-        true => view! { <div>{button("primary", "Carry out the plan", move || is_running.set(true))}</div> }.into_any(),
+        true => div("", button("primary", "Carry out the plan", move || is_running.set(true))),
         false => muted("Tick the box to go on."),
     };
     let controls = move || match failure.get() {
         _ if is_running.get() => run(),
-        failure if !failure.is_empty() => vec![
-            banner("error", failure),
-            view! { <div>{button("", "Plan again", move || again.notify())}</div> }.into_any(),
-        ]
-        .into_any(),
+        failure if !failure.is_empty() => {
+            vec![banner("error", failure), div("", button("", "Plan again", move || again.notify()))].into()
+        }
         _ if done.get() == count => banner("success", "Every step is done."),
-        _ => vec![when(has_risks, || checkbox("I understand the risks", accepts)), live(go)].into_any(),
+        _ => vec![when(has_risks, || checkbox("I understand the risks", accepts)), live(go)].into(),
     };
-    view! { <ol class="tasks" aria-label="Steps of the plan">{rows}</ol>{remarks}<div class="stack" aria-live="polite">{live(controls)}</div> }
-        .into_any()
+    (el("ol.tasks", rows).label("Steps of the plan"), remarks, div("stack", live(controls)).polite()).into()
 }

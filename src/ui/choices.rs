@@ -1,50 +1,27 @@
-//! Choosing one of a few. Both are radio groups, so the arrow keys work.
+//! Choosing one of a few. These are radio groups, so the arrow keys work. `on_change` hears the chosen key.
 
-use leptos::prelude::*;
+use super::*;
 
-use super::{unique_id, when};
-
-/// A choice's key, label and detail.
-type Choice = (&'static str, &'static str, &'static str);
-
-/// Large choices under a question.
-#[component]
-pub fn Cards(
-    legend: &'static str,
-    choices: Vec<Choice>,
-    #[prop(into)] chosen: Signal<String>,
-    #[prop(into)] choose: Callback<&'static str>,
-) -> impl IntoView {
-    view! {
-        <fieldset class="cards">
-            <legend>{legend}</legend>
-            <div>{radios(choices, chosen, choose)}</div>
-        </fieldset>
-    }
-}
-
-/// A row of small choices, for switching between views.
-#[component]
-pub fn Switch(
-    label: &'static str,
-    choices: Vec<(&'static str, &'static str)>,
-    #[prop(into)] chosen: Signal<String>,
-    #[prop(into)] choose: Callback<&'static str>,
-) -> impl IntoView {
-    let choices = choices.into_iter().map(|(key, label)| (key, label, "")).collect();
-    view! { <div class="switch" role="radiogroup" aria-label=label>{radios(choices, chosen, choose)}</div> }
-}
-
-fn radios(choices: Vec<Choice>, chosen: Signal<String>, choose: Callback<&'static str>) -> Vec<AnyView> {
+/// Large choices under a question. Each has a key, a label and a detail.
+pub fn cards(legend: &str, choices: &[(&'static str, &str, &str)], chosen: Memo<String>) -> View {
     let group = unique_id();
-    let radio = |(key, label, detail): Choice| {
-        view! {
-            <label>
-                <input type="radio" name=group.clone() prop:checked=move || chosen.get() == key on:change=move |_| choose.run(key) />
-                <span>{label}{when(!detail.is_empty(), || view! { <small>{detail}</small> })}</span>
-            </label>
-        }
-        .into_any()
-    };
-    choices.into_iter().map(radio).collect()
+    let radios = each(choices, |(key, label, detail)| radio(&group, key, label, detail, chosen));
+    el("fieldset.cards", (el("legend", legend), div("", radios)))
+}
+
+/// A row of small choices, for switching between views. Each has a key and a label.
+pub fn switch(label: &str, choices: &[(&'static str, &str)], chosen: RwSignal<String>) -> View {
+    switch_showing(label, choices, memo(move || chosen.get())).on_change(move |key| chosen.set(key))
+}
+
+/// A [`switch`] whose state is kept elsewhere.
+pub fn switch_showing(label: &str, choices: &[(&'static str, &str)], chosen: Memo<String>) -> View {
+    let group = unique_id();
+    let radios = each(choices, |(key, label)| radio(&group, key, label, "", chosen));
+    div("switch", radios).attr("role", "radiogroup").label(label)
+}
+
+fn radio(group: &str, key: &'static str, label: &str, detail: &str, chosen: Memo<String>) -> View {
+    let input = input("radio").attr("name", group).attr("value", key).live_prop("checked", move || chosen.get() == key);
+    el("label", (input, el("span", (label, when(!detail.is_empty(), || el("small", detail))))))
 }

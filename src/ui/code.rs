@@ -2,8 +2,6 @@
 
 use std::time::Duration;
 
-use leptos::{prelude::*, task::spawn_local};
-
 use super::*;
 use crate::browser;
 
@@ -17,30 +15,34 @@ impl Reveal {
     }
 }
 
-pub fn reveal_button() -> AnyView {
+pub fn reveal_button() -> View {
     flip_button("quiet", Reveal::get(), ["Show secrets", "Hide secrets"])
 }
 
-/// YAML, HCL or a diff. Leptos touches only the lines that differ.
-#[component]
-pub fn Code(#[prop(into)] text: Signal<String>, label: &'static str, #[prop(optional)] is_diff: bool) -> impl IntoView {
-    let lines = live(move || each(text.read().lines(), |line| highlight(line, is_diff)));
-    view! { <pre class="code" tabindex="0" role="group" aria-label=label>{lines}</pre> }
+/// YAML or HCL. Only the lines that differ are touched when it changes.
+pub fn code(label: &str, text: Memo<String>) -> View {
+    highlighted(label, text, false)
+}
+
+/// Lines that start with `+`, `-` or a space.
+pub fn code_diff(label: &str, text: String) -> View {
+    highlighted(label, constant(text), true)
+}
+
+/// A shell command with a button that copies it.
+pub fn command(text: &str) -> View {
+    let text = constant(text.to_owned());
+    live_command(text, text)
 }
 
 /// A shell command with a button that copies it whole, whatever `shown` masks.
-#[component]
-pub fn Command(
-    #[prop(into)] text: Signal<String>,
-    #[prop(optional, into)] shown: Option<Signal<String>>,
-) -> impl IntoView {
-    view! { <div class="command"><pre>{live(move || shown.unwrap_or(text).get())}</pre><CopyButton text /></div> }
+pub fn live_command(text: Memo<String>, shown: Memo<String>) -> View {
+    div("command", (el("pre", live(move || shown.get())), copy_button(text)))
 }
 
-#[component]
-pub fn CopyButton(#[prop(into)] text: Signal<String>) -> impl IntoView {
+pub fn copy_button(text: Memo<String>) -> View {
     let (is_copied, notices) = (RwSignal::new(false), Notices::get());
-    let copy = move |_| {
+    let copy = move || {
         let text = text.get_untracked();
         spawn_local(async move {
             if !browser::copy(&text).await {
@@ -50,10 +52,15 @@ pub fn CopyButton(#[prop(into)] text: Signal<String>) -> impl IntoView {
             set_timeout(move || _ = is_copied.try_set(false), Duration::from_secs(2));
         });
     };
-    view! { <button type="button" aria-live="polite" on:click=copy>{live(move || if is_copied.get() { "Copied" } else { "Copy" })}</button> }
+    button("", live(move || if is_copied.get() { "Copied" } else { "Copy" }), copy).polite()
 }
 
-fn highlight(line: &str, is_diff: bool) -> impl IntoView + use<> {
+fn highlighted(label: &str, text: Memo<String>, is_diff: bool) -> View {
+    let lines = live(move || each(text.read().lines(), |line| highlight(line, is_diff)));
+    el("pre.code", lines).attr("tabindex", "0").group(label)
+}
+
+fn highlight(line: &str, is_diff: bool) -> View {
     let class = match line.trim_start().chars().next() {
         _ if is_diff && line.starts_with('+') => "added",
         _ if is_diff && line.starts_with('-') => "removed",
@@ -63,5 +70,5 @@ fn highlight(line: &str, is_diff: bool) -> impl IntoView + use<> {
     };
     let key_end = line.find(": ").or_else(|| line.find(" = ")).or_else(|| line.strip_suffix(':').map(str::len));
     let (key, value) = line.split_at(key_end.filter(|_| class != "comment").unwrap_or(0));
-    view! { <span class=class><b>{key.to_owned()}</b>{format!("{value}\n")}</span> }
+    el("span", (el("b", key), format!("{value}\n"))).class(class)
 }

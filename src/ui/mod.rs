@@ -1,43 +1,38 @@
-//! Small components that know nothing about clusters.
+//! Small components that know nothing about clusters. [`view`] says how to build more.
+//!
+//! Views import `ui::*` in place of Leptos' prelude. It has the parts of Leptos that cost the download little.
 
 mod choices;
 mod code;
 mod controls;
+mod draw;
+mod function;
+mod layout;
 mod live;
 mod notices;
 mod text;
+mod view;
 
-pub use choices::{Cards, Switch};
-pub use code::{Code, Command, CopyButton, Reveal, reveal_button};
+pub use choices::*;
+pub use code::*;
 pub use controls::*;
-use leptos::{html, prelude::*};
+pub use function::Function;
+pub use layout::*;
+pub use leptos::{
+    prelude::{
+        Callable, Callback, Memo, RwSignal, StoredValue, Trigger, document, request_animation_frame, set_timeout,
+        untrack,
+    },
+    reactive::{
+        owner::{LocalStorage, expect_context, on_cleanup, provide_context},
+        traits::*,
+    },
+    task::spawn_local,
+};
 pub use live::*;
 pub use notices::Notices;
 pub use text::*;
-
-/// A page's title. It takes the focus when the page appears, so that keyboards and screen readers start there.
-#[component]
-pub fn Title(#[prop(into)] text: Signal<String>, #[prop(optional)] lead: &'static str) -> impl IntoView {
-    let heading = NodeRef::<html::H1>::new();
-    effect(move || heading.get().map(|heading| heading.focus()));
-    view! { <h1 node_ref=heading tabindex="-1">{live(move || text.get())}</h1>{paragraph("lead", lead)} }
-}
-
-#[component]
-pub fn Section(title: &'static str, #[prop(optional)] lead: &'static str, children: Children) -> impl IntoView {
-    view! { <section class="section"><h2>{title}</h2>{muted(lead)}{children()}</section> }
-}
-
-/// A section that is closed unless it starts with something in it.
-#[component]
-pub fn Fold(title: &'static str, #[prop(optional)] open: bool, children: Children) -> impl IntoView {
-    view! {
-        <details class="fold" open=open>
-            <summary>{title}</summary>
-            <div class="stack">{children()}</div>
-        </details>
-    }
-}
+pub use view::{View, control, div, el};
 
 /// An id that no other element has.
 pub fn unique_id() -> String {

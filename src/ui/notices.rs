@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use leptos::prelude::*;
-
 use super::*;
 
 type Undo = Arc<dyn Fn() + Send + Sync>;
@@ -34,7 +32,7 @@ impl Notices {
         self.0.try_set(None);
     }
 
-    pub fn view(self) -> impl IntoView {
+    pub fn view(self) -> View {
         let notice = move |(text, undo): (String, Option<Undo>)| {
             let undo = undo.map(|undo| {
                 button("", "Undo", move || {
@@ -42,8 +40,8 @@ impl Notices {
                     undo();
                 })
             });
-            view! { <div><p>{prose(&text)}</p>{undo}{button("quiet", "Dismiss", move || self.dismiss())}</div> }
+            div("", (el("p", prose(&text)), undo, button("quiet", "Dismiss", move || self.dismiss())))
         };
-        view! { <div class="notice" role="status">{live(move || self.0.get().map(notice))}</div> }
+        div("notice", live(move || self.0.get().map(notice))).attr("role", "status")
     }
 }

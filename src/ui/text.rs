@@ -1,45 +1,45 @@
 //! Text, with the core's `quoted` words set as code.
 
-use leptos::prelude::*;
+use super::*;
 
-use super::each;
-
-pub fn prose(text: &str) -> Vec<AnyView> {
+pub fn prose(text: &str) -> View {
     each(text.split('`').enumerate(), |(index, part)| match index % 2 {
-        0 => part.to_owned().into_any(),
-        _ => view! { <code>{part.to_owned()}</code> }.into_any(),
+        0 => part.into(),
+        _ => el("code", part),
     })
 }
 
 /// A paragraph, or nothing for empty text.
-pub fn paragraph(class: &'static str, text: &str) -> AnyView {
-    super::when(!text.is_empty(), || view! { <p class=class>{prose(text)}</p> })
+pub fn paragraph(class: &'static str, text: &str) -> View {
+    when(!text.is_empty(), || View::element("p", class, prose(text)))
 }
 
-pub fn muted(text: &str) -> AnyView {
+pub fn muted(text: &str) -> View {
     paragraph("muted", text)
 }
 
-pub fn hint(text: &str) -> AnyView {
+pub fn hint(text: &str) -> View {
     paragraph("hint", text)
 }
 
-pub fn waiting(text: &str) -> AnyView {
+pub fn waiting(text: &str) -> View {
     paragraph("muted waiting", text)
 }
 
 /// A box of text. `tone` is `info`, `warning`, `error` or `success`.
-pub fn banner(tone: &'static str, text: impl AsRef<str>) -> AnyView {
-    let role = (tone == "error").then_some("alert");
-    view! { <p class=format!("banner {tone}") role=role>{prose(text.as_ref())}</p> }.into_any()
+pub fn banner(tone: &'static str, text: impl AsRef<str>) -> View {
+    fn erased(tone: &str, text: &str) -> View {
+        el("p", prose(text)).class(&format!("banner {tone}")).attr_if(tone == "error", "role", "alert")
+    }
+    erased(tone, text.as_ref())
 }
 
-pub fn badge(tone: &'static str, text: &str) -> AnyView {
-    view! { <span class=format!("badge {tone}")>{text.to_owned()}</span> }.into_any()
+pub fn badge(tone: &'static str, text: &str) -> View {
+    el("span", text).class(&format!("badge {tone}"))
 }
 
-pub fn bullets(lines: &[&str]) -> AnyView {
-    view! { <ul class="bullets">{each(lines, |line| view! { <li>{prose(line)}</li> })}</ul> }.into_any()
+pub fn bullets(lines: &[&str]) -> View {
+    el("ul.bullets", each(lines, |line| el("li", prose(line))))
 }
 
 /// A phrase of the core as a sentence of its own. A name such as `minAvailable` keeps its case.

@@ -1,22 +1,19 @@
 //! The last step for a Cluster API cluster, with a connection: Turtles imports it, and then it gets its settings.
 
 use drover_core::turtles::Task;
-use leptos::prelude::*;
 
-use super::{Wizard, create::Create};
-use crate::{host::Host, page::Page, turtles::Planned, ui::*};
+use super::{Wizard, create::create};
+use crate::{host::Host, page::Page, turtles::planned, ui::*};
 
-pub fn import(wizard: Wizard) -> AnyView {
-    let create = move || view! { <Create wizard /> }.into_any();
+pub fn import(wizard: Wizard) -> View {
     // With errors in the form, this shows them.
-    let Ok((inventory, _)) = untrack(|| wizard.checked()) else { return create() };
+    let Ok((inventory, _)) = untrack(|| wizard.checked()) else { return create(wizard) };
     let (host, cluster, is_imported) = (Host::get(), &inventory.clusters()[0], RwSignal::new(false));
     let namespace = cluster.namespace.clone().unwrap_or_else(|| "default".into());
     let task = Task::Import { namespace, name: Some(cluster.name.clone()) };
     let next = move || match is_imported.get() {
-        true => create(),
-        false => view! { <div>{button("quiet", "Check or set up Turtles", move || host.go(&Page::Turtles))}</div> }
-            .into_any(),
+        true => create(wizard),
+        false => div("", button("quiet", "Check or set up Turtles", move || host.go(&Page::Turtles))),
     };
-    view! { <Planned task on_end=Callback::new(move |is_done| is_imported.set(is_done)) />{live(next)} }.into_any()
+    (planned(task, RwSignal::new(false), Callback::new(move |is_done| is_imported.set(is_done))), live(next)).into()
 }

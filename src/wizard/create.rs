@@ -5,18 +5,16 @@ use drover_core::{
     plan::{self, Change, Observed},
 };
 use drover_rancher::{Depth, Saved};
-use leptos::prelude::*;
 
-use super::{Wizard, preview::Remaining};
+use super::{Wizard, preview::remaining};
 use crate::{
-    connected::{Connection, Review, Work},
+    connected::{Connection, Work, review},
     host::Host,
     page::Page,
     ui::*,
 };
 
-#[component]
-pub fn Create(wizard: Wizard) -> impl IntoView {
+pub fn create(wizard: Wizard) -> View {
     let (host, connection) = (Host::get(), Connection::get());
     let existing = RwSignal::new(None::<Vec<Observed>>);
     let work = Work::new(Box::new(move || {
@@ -33,19 +31,25 @@ pub fn Create(wizard: Wizard) -> impl IntoView {
     };
     let content = move || {
         let (change, problems): (Option<Change>, Problems) = planned().unwrap_or_else(|problems| (None, problems));
-        let review = change.map(|change| {
+        let reviewed = change.map(|change| {
             let intro = match change.base().map(|base| base.id().to_owned()) {
                 None => muted("Rancher is given exactly this. Nothing happens on the cluster yet."),
-                Some(id) => view! {
-                    {banner("info", format!("Rancher already has `{}`, as `{id}`. No second cluster is made.", change.name()))}
-                    <div>{button("", "Open it", move || host.go(&Page::Cluster(id.clone())))}</div>
+                Some(id) => {
+                    let known =
+                        format!("Rancher already has `{}`, as `{id}`. No second cluster is made.", change.name());
+                    (banner("info", known), div("", button("", "Open it", move || host.go(&Page::Cluster(id.clone())))))
+                        .into()
                 }
-                .into_any(),
             };
             let on_saved = Callback::new(move |saved: Saved| host.go(&Page::Cluster(saved.cluster.id().into())));
-            view! { {intro}{when(!change.is_empty(), || view! { <Review change=Signal::stored(Some(change)) on_saved /> })} }
+            (
+                intro,
+                when(!change.is_empty(), || {
+                    review(constant(Some(change)), constant(None), on_saved, RwSignal::new(false))
+                }),
+            )
         });
-        view! { <Remaining wizard problems=Signal::stored(problems) />{review} }.into_any()
+        (remaining(wizard, constant(problems)), reviewed)
     };
-    view! { {work.view("Looking at what Rancher already has…")}{live(content)} }
+    (work.view("Looking at what Rancher already has…"), live(content)).into()
 }

@@ -7,38 +7,29 @@ use drover_core::{
     tree::{Node, Path},
     yaml,
 };
-use leptos::prelude::*;
 
 use super::{
     Wizard,
-    preview::{FileView, Remaining},
+    preview::{file_view, remaining},
 };
 use crate::{browser, ui::*};
 
-#[component]
-pub fn FinishStep(wizard: Wizard) -> impl IntoView {
+pub fn finish_step(wizard: Wizard) -> View {
     let uses_api = untrack(|| wizard.is_connected());
     let first = if uses_api { ("api", "Rancher's API") } else { ("kubectl", "kubectl") };
     let tool = RwSignal::new(first.0.to_owned());
     let exports = || Format::ALL.into_iter().filter(|format| format.is_export());
-    let choices = [first].into_iter().chain(exports().map(|format| (format.key(), format.title()))).collect();
+    let choices: Vec<_> = [first].into_iter().chain(exports().map(|format| (format.key(), format.title()))).collect();
     let content = move || match exports().find(|format| format.key() == tool.get()) {
-        Some(format) => view! { <Export wizard format /> }.into_any(),
+        Some(format) => export(wizard, format),
         None if uses_api && wizard.route.get() == Route::Capi => super::capi::import(wizard),
-        None if uses_api => view! { <super::create::Create wizard /> }.into_any(),
-        None => view! { <WithKubectl wizard /> }.into_any(),
+        None if uses_api => super::create::create(wizard),
+        None => with_kubectl(wizard),
     };
-    view! {
-        <div class="stack column">
-            <Title text="Put it to use" />
-            <Switch label="Tool" choices chosen=tool choose=move |key: &str| tool.set(key.into()) />
-            {live(content)}
-        </div>
-    }
+    div("stack column", (title("Put it to use", ""), switch("Tool", &choices, tool), live(content)))
 }
 
-#[component]
-fn WithKubectl(wizard: Wizard) -> impl IntoView {
+fn with_kubectl(wizard: Wizard) -> View {
     let both = memo(move || {
         let agent = wizard.render(Format::Agent)?;
         let (inventory, _) = wizard.checked()?;
@@ -65,17 +56,14 @@ fn WithKubectl(wizard: Wizard) -> impl IntoView {
         let upgrades = (rancher.files.is_empty() && wizard.answers.with(|answers| answers.is_rke2_or_k3s()))
             .then(|| banner("info", stock_default));
         let tasks: Vec<_> =
-            rancher.files.into_iter().chain(agent.files).map(|file| view! { <li><Task file /></li> }).collect();
-        Some(
-            view! { {notes}{upgrades}<ol class="tasks">{tasks}</ol><SaveSecrets wizard name=wizard.cluster().key("name").peek().as_str().to_owned() /> },
-        )
+            rancher.files.into_iter().chain(agent.files).map(|file| el("li", file_task(file))).collect();
+        Some((notes, upgrades, el("ol.tasks", tasks), save_secrets(wizard)))
     };
-    view! { <Remaining wizard problems />{live(tasks)} }
+    (remaining(wizard, problems), live(tasks)).into()
 }
 
 /// One file, and how it is used.
-#[component]
-pub fn Task(file: File) -> impl IntoView {
+pub fn file_task(file: File) -> View {
     let (title, about, context_label) = match file.usage {
         Usage::Bootstrap => (
             "Put the agent on the cluster",
@@ -99,43 +87,41 @@ pub fn Task(file: File) -> impl IntoView {
         ),
     };
     let file = StoredValue::new(file);
-    let how = match file.get_value().usage {
-        Usage::NodeCommands(commands) => {
-            let revealed = Reveal::get();
-            let node = |node: drover_core::render::NodeCommand| {
-                let text = node.command.clone();
-                let shown = Signal::derive(move || {
-                    if revealed.get() { node.command.clone() } else { file.read_value().mask(&node.command) }
-                });
-                view! { <h3>{node.role}</h3><Command text shown /> }
-            };
-            view! { <div>{reveal_button()}</div>{each(commands, node)} }.into_any()
-        }
-        _ => {
-            let context = RwSignal::new(String::new());
-            // An empty name would mean the current context, which Drover never implies.
-            let named = move || {
-                Some(context.get().trim().to_owned())
-                    .filter(|name| !name.is_empty())
-                    .unwrap_or_else(|| "CONTEXT".into())
-            };
-            let download = move |_| file.with_value(|file| browser::download(&file.name, file.content.as_bytes()));
-            view! {
-                <div class="inline">
-                    <button type="button" class="primary" on:click=download>"Download " {file.read_value().name.clone()}</button>
-                    {text_input(context_label, "From kubectl config get-contexts", context)}
-                </div>
-                <Command text=Signal::derive(move || file.read_value().command(&named()).unwrap_or_default()) />
-                <details class="aside"><summary>"Show the file"</summary><FileView file=memo(move || Some(file.get_value())) /></details>
+    let how: View =
+        match file.get_value().usage {
+            Usage::NodeCommands(commands) => {
+                let revealed = Reveal::get();
+                let node =
+                    |node: drover_core::render::NodeCommand| {
+                        let text = node.command.clone();
+                        let shown = memo(move || {
+                            if revealed.get() { node.command.clone() } else { file.read_value().mask(&node.command) }
+                        });
+                        (el("h3", node.role), live_command(constant(text), shown))
+                    };
+                (div("", reveal_button()), each(commands, node)).into()
             }
-            .into_any()
-        }
-    };
-    view! { <div class="stack"><h2>{title}</h2><p class="muted">{prose(about)}</p>{how}</div> }
+            _ => {
+                let context = RwSignal::new(String::new());
+                // An empty name would mean the current context, which Drover never implies.
+                let named = move || {
+                    Some(context.get().trim().to_owned())
+                        .filter(|name| !name.is_empty())
+                        .unwrap_or_else(|| "CONTEXT".into())
+                };
+                let download = move || file.with_value(|file| browser::download(&file.name, file.content.as_bytes()));
+                let download = button("primary", ("Download ", &file.read_value().name), download);
+                let text = memo(move || file.read_value().command(&named()).unwrap_or_default());
+                let shown = (el("summary", "Show the file"), file_view(memo(move || Some(file.get_value()))));
+                let context = text_input(context_label, "From kubectl config get-contexts", context);
+                (div("inline", (download, context)), live_command(text, text), el("details.aside", shown)).into()
+            }
+        };
+    div("stack", (el("h2", title), muted(about), how))
 }
 
-#[component]
-fn SaveSecrets(wizard: Wizard, name: String) -> impl IntoView {
+fn save_secrets(wizard: Wizard) -> View {
+    let name = wizard.cluster().key("name").peek().as_str().to_owned();
     let own = wizard.secrets.at(Path::root());
     let save = move || {
         browser::download(
@@ -143,19 +129,14 @@ fn SaveSecrets(wizard: Wizard, name: String) -> impl IntoView {
             yaml::to_string(&Node::Map(vec![(name.as_str().into(), own.peek())])).as_bytes(),
         )
     };
-    own.peek().entries().first().map(|_| {
-        view! {
-            <div class="actions footer">
-                <p class="muted">"With the cluster file and this, " <code>"drover render"</code> " gives the same bytes. Keep it out of Git."</p>
-                {button("", "Save secrets file", save)}
-            </div>
-        }
+    when(!own.peek().entries().is_empty(), || {
+        let why = muted("With the cluster file and this, `drover render` gives the same bytes. Keep it out of Git.");
+        div("actions footer", (why, button("", "Save secrets file", save)))
     })
 }
 
 /// The files of one export, for a tool that applies them again and again.
-#[component]
-fn Export(wizard: Wizard, format: Format) -> impl IntoView {
+fn export(wizard: Wizard, format: Format) -> View {
     let notices = Notices::get();
     let output = memo(move || wizard.render(format));
     let problems = memo(move || output.get().err().unwrap_or_else(|| wizard.form.problems.get()));
@@ -167,18 +148,14 @@ fn Export(wizard: Wizard, format: Format) -> impl IntoView {
             Ok(archive) => browser::download(&format!("{}.tar", format.key()), &archive),
             Err(error) => notices.say(format!("Cannot build the archive: {error}")),
         };
-        view! {
-            {each(notes, |note| banner("info", note))}
-            <div class="inline">
-                {button("primary", "Download all", download)}
-                {picker("File to show", names, open.into(), Box::new(move |name| open.set(name)))}
-            </div>
-            <div><FileView file=memo(move || files.read_value().iter().find(|file| file.name == open.get()).cloned()) /></div>
-        }
+        let picker = picker("File to show", names, memo(move || open.get())).on_change(move |name| open.set(name));
+        let file = memo(move || files.read_value().iter().find(|file| file.name == open.get()).cloned());
+        (
+            each(notes, |note| banner("info", note)),
+            div("inline", (button("primary", "Download all", download), picker)),
+            div("", file_view(file)),
+        )
     };
-    view! {
-        <p class="muted">{format.description()} ". Safe to apply twice, and no file holds a secret."</p>
-        <Remaining wizard problems />
-        {live(move || output.get().ok().map(files))}
-    }
+    let about = el("p.muted", (format.description(), ". Safe to apply twice, and no file holds a secret."));
+    (about, remaining(wizard, problems), live(move || output.get().ok().map(files))).into()
 }

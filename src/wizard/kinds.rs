@@ -1,32 +1,26 @@
 //! The five kinds of cluster, side by side.
 
-use drover_core::advice::{ASPECTS, Kind, WORKLOADS};
-use leptos::prelude::*;
+use drover_core::advice::{ASPECTS, Advice, Kind, WORKLOADS};
 
 use crate::ui::*;
 
-#[component]
-pub fn Kinds(chosen: Signal<Option<Kind>>) -> impl IntoView {
-    let is_chosen = move |kind| Signal::derive(move || chosen.get() == Some(kind));
-    let head = move |kind: Kind| view! { <th scope="col" class:chosen=is_chosen(kind)>{kind.title()}</th> };
-    let row = move |(index, aspect): (usize, &'static str)| {
-        let cell = move |kind: Kind| {
-            let is_destructive = index == ASPECTS.len() - 1 && kind.is_destroyed_by_deletion();
-            view! { <td class:chosen=is_chosen(kind) class:danger=is_destructive>{kind.facts()[index]}</td> }
-        };
-        view! { <tr><th scope="row">{aspect}</th>{each(Kind::ALL, cell)}</tr> }
+/// The column of the kind that `advice` recommends is marked.
+pub fn kinds(advice: Memo<Option<Advice>>) -> View {
+    let marked = move |cell: View, kind: Kind, is_destructive: bool| {
+        cell.live_attr("class", move || {
+            let is_chosen = advice.with(|advice| advice.as_ref().is_some_and(|advice| advice.kind == kind));
+            Some([["", "danger"], ["chosen", "chosen danger"]][usize::from(is_chosen)][usize::from(is_destructive)])
+        })
     };
-    view! {
-        <Section title="The five kinds, side by side" lead=WORKLOADS>
-            <div class="scroll" tabindex="0" role="group" aria-label="The five kinds">
-                <table class="kinds">
-                    <thead><tr><th scope="col">"Administering"</th>{each(Kind::ALL, head)}</tr></thead>
-                    <tbody>
-                        {each(ASPECTS.into_iter().enumerate(), row)}
-                        <tr class="shared"><th scope="row">"Running workloads"</th><td colspan="5">"The same for every kind"</td></tr>
-                    </tbody>
-                </table>
-            </div>
-        </Section>
-    }
+    let row = |(index, aspect): (usize, &str)| {
+        let cell = |kind: Kind| {
+            marked(el("td", kind.facts()[index]), kind, index == ASPECTS.len() - 1 && kind.is_destroyed_by_deletion())
+        };
+        el("tr", (row_head(aspect.into()), each(Kind::ALL, cell)))
+    };
+    let heads = (column_head("Administering"), each(Kind::ALL, |kind| marked(column_head(kind.title()), kind, false)));
+    let shared = (row_head("Running workloads".into()), el("td", "The same for every kind").attr("colspan", "5"));
+    let rows = (each(ASPECTS.into_iter().enumerate(), row), el("tr.shared", shared));
+    let table = el("table.kinds", (el("thead", el("tr", heads)), el("tbody", rows)));
+    section("The five kinds, side by side", WORKLOADS, scrolling("The five kinds", table))
 }

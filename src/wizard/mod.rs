@@ -13,66 +13,49 @@ mod storage;
 mod switching;
 mod toolbar;
 
-pub use finish::Task;
-use leptos::prelude::*;
+pub use finish::file_task;
 pub use state::Wizard;
 
 use crate::{
-    agents::AgentEditor,
+    agents::agent_editor,
     check::wizard_placement,
     host::Host,
     page::{Page, Step},
     ui::*,
 };
 
-#[component]
-pub fn WizardPage(wizard: Wizard, step: Step) -> impl IntoView {
+pub fn wizard_page(wizard: Wizard, step: Step) -> View {
     let content = match step {
-        Step::Route => view! { <route::RouteStep wizard /> }.into_any(),
-        Step::Details => beside_preview(wizard, Step::Details, view! { <details::DetailsStep wizard /> }.into_any()),
+        Step::Route => route::route_step(wizard),
+        Step::Details => beside_preview(wizard, Step::Details, details::details_step(wizard)),
         Step::Agents => {
             let lead = "Optional. The defaults suit a cluster whose nodes have no taints of their own.";
-            let form = view! { <Title text="Where should the agents run?" lead /><AgentEditor agents=wizard.agents />{wizard_placement(wizard)} };
-            beside_preview(wizard, Step::Agents, form.into_any())
+            let form =
+                (title("Where should the agents run?", lead), agent_editor(wizard.agents), wizard_placement(wizard));
+            beside_preview(wizard, Step::Agents, form.into())
         }
-        Step::Finish => view! { <finish::FinishStep wizard /> }.into_any(),
+        Step::Finish => finish::finish_step(wizard),
     };
-    view! {
-        <div class="wizard-bar"><Steps step /><toolbar::Toolbar wizard /></div>
-        {content}
-    }
+    (div("wizard-bar", (steps(step), toolbar::toolbar(wizard))), content).into()
 }
 
-#[component]
-fn Steps(step: Step) -> impl IntoView {
+fn steps(step: Step) -> View {
     let host = Host::get();
     let item = move |own: Step| {
-        view! {
-            <li>
-                <button type="button" aria-current=(step == own).then_some("step") on:click=move |_| host.go(&Page::Add(own))>
-                    <span aria-hidden="true">{own as usize + 1}</span>{own.title()}
-                </button>
-            </li>
-        }
+        let number = el("span", (own as usize + 1).to_string()).attr("aria-hidden", "true");
+        let link = button("", (number, own.title()), move || host.go(&Page::Add(own)));
+        el("li", link.attr_if(step == own, "aria-current", "step"))
     };
-    view! { <nav class="steps" aria-label="Steps"><ol>{each(Step::ALL, item)}</ol></nav> }
+    el("nav.steps", el("ol", each(Step::ALL, item))).label("Steps")
 }
 
-fn beside_preview(wizard: Wizard, step: Step, form: AnyView) -> AnyView {
+fn beside_preview(wizard: Wizard, step: Step, form: View) -> View {
     let host = Host::get();
     let (back, next) = (Step::ALL[step as usize - 1], Step::ALL[step as usize + 1]);
     let go_on = move || {
         wizard.form.is_strict.set(true);
         host.go(&Page::Add(next));
     };
-    view! {
-        <div class="split">
-            <div class="stack">
-                {form}
-                <div class="actions footer">{button("", "Back", move || host.go(&Page::Add(back)))}{button("primary", "Continue", go_on)}</div>
-            </div>
-            <preview::Preview wizard step />
-        </div>
-    }
-    .into_any()
+    let footer = (button("", "Back", move || host.go(&Page::Add(back))), button("primary", "Continue", go_on));
+    div("split", (div("stack", (form, div("actions footer", footer))), preview::preview(wizard, step)))
 }

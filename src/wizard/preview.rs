@@ -5,13 +5,11 @@ use drover_core::{
     model::Route,
     render::{File, Format},
 };
-use leptos::prelude::*;
 
 use super::Wizard;
-use crate::{browser, form::Summary, page::Step, ui::*};
+use crate::{browser, form::summary, page::Step, ui::*};
 
-#[component]
-pub fn Preview(wizard: Wizard, step: Step) -> impl IntoView {
+pub fn preview(wizard: Wizard, step: Step) -> View {
     let route = wizard.route.get_untracked();
     let has_agent_side = matches!(route, Route::Import | Route::Custom) && !untrack(|| wizard.is_connected());
     let tabs = [
@@ -29,40 +27,28 @@ pub fn Preview(wizard: Wizard, step: Step) -> impl IntoView {
     });
     let file = memo(move || rendered.with(|rendered| rendered.as_ref().ok()?.files.first().cloned()));
     let shown = memo(move || (tab.get() == "effective", file.with(Option::is_some)));
-    let effective =
-        Signal::derive(move || wizard.inventory.with(|inventory| wizard.agents.effective(inventory.as_ref().ok())));
+    let effective = memo(move || wizard.inventory.with(|inventory| wizard.agents.effective(inventory.as_ref().ok())));
     let content = move || match shown.get() {
-        (true, _) => view! { <Code text=effective label="Effective result" /> }.into_any(),
-        (_, true) => view! { <FileView file /> }.into_any(),
-        _ => ().into_any(),
+        (true, _) => code("Effective result", effective),
+        (_, true) => file_view(file),
+        _ => ().into(),
     };
-    view! {
-        <section class="panel preview" aria-label="Preview">
-            <Switch label="What to preview" choices chosen=tab choose=move |key: &str| tab.set(key.into()) />
-            <Remaining wizard problems />
-            {live(content)}
-        </section>
-    }
+    el("section.panel.preview", (switch("What to preview", &choices, tab), remaining(wizard, problems), live(content)))
+        .label("Preview")
 }
 
 /// What must be fixed before anything is generated, and any warnings.
-#[component]
-pub fn Remaining(wizard: Wizard, #[prop(into)] problems: Signal<Problems>) -> impl IntoView {
+pub fn remaining(wizard: Wizard, problems: Memo<Problems>) -> View {
     let is_blocked = memo(move || problems.with(Problems::has_errors));
-    view! {
-        {live(move || when(is_blocked.get(), || view! { <h2 class="eyebrow">"Needed before anything is generated"</h2> }))}
-        <Summary problems visit=move |path| wizard.visit(path) />
-    }
+    let heading = live(move || when(is_blocked.get(), || el("h2.eyebrow", "Needed before anything is generated")));
+    (heading, summary(problems, Function::new(move |path| wizard.visit(path)))).into()
 }
 
 /// A file with its buttons. Copying and downloading give the real text, whatever is masked.
-#[component]
-pub fn FileView(file: Memo<Option<File>>) -> impl IntoView {
+pub fn file_view(file: Memo<Option<File>>) -> View {
     let revealed = Reveal::get();
     let part = move |read: fn(&File, bool) -> String| {
-        Signal::derive(move || {
-            file.with(|file| file.as_ref().map(|file| read(file, revealed.get())).unwrap_or_default())
-        })
+        memo(move || file.with(|file| file.as_ref().map(|file| read(file, revealed.get())).unwrap_or_default()))
     };
     let (name, content) = (part(|file, _| file.name.clone()), part(|file, _| file.content.clone()));
     let shown = part(|file, revealed| if revealed { file.content.clone() } else { file.mask(&file.content) });
@@ -73,13 +59,11 @@ pub fn FileView(file: Memo<Option<File>>) -> impl IntoView {
             content.get_untracked().as_bytes(),
         )
     };
-    view! {
-        <div class="actions file-bar">
-            <code>{live(move || name.get())}</code>
-            {live(move || when(holds_secrets.get(), reveal_button))}
-            <CopyButton text=content />
-            {button("", "Download", download)}
-        </div>
-        <Code text=shown label="File content" />
-    }
+    let bar = (
+        el("code", live(move || name.get())),
+        live(move || when(holds_secrets.get(), reveal_button)),
+        copy_button(content),
+        button("", "Download", download),
+    );
+    (div("actions file-bar", bar), code("File content", shown)).into()
 }

@@ -5,17 +5,15 @@ use drover_core::{
     model::Route,
     tree::Node,
 };
-use leptos::prelude::*;
 
-use super::{Wizard, advice::AdviceCard, kinds::Kinds};
+use super::{Wizard, advice::advice_card, kinds::kinds};
 use crate::{
     host::Host,
     page::{Page, Step},
     ui::*,
 };
 
-#[component]
-pub fn RouteStep(wizard: Wizard) -> impl IntoView {
+pub fn route_step(wizard: Wizard) -> View {
     let host = Host::get();
     let is_expert = RwSignal::new(false);
     let opt_in = wizard.cluster().key("versionManagement");
@@ -30,45 +28,34 @@ pub fn RouteStep(wizard: Wizard) -> impl IntoView {
         }
         host.go(&Page::Add(Step::Details));
     });
-    let ask = move |question: &'static Question| {
+    let question = move |question: &'static Question| {
         let is_asked = memo(move || wizard.answers.read().asked().iter().any(|asked| asked.id == question.id));
-        live(move || when(is_asked.get(), || view! { <Ask wizard question /> }))
+        live(move || when(is_asked.get(), || ask(wizard, question)))
     };
     let questions = move || match is_expert.get() {
-        true => view! { <Routes wizard /> }.into_any(),
-        false => each(&advice::QUESTIONS, ask).into_any(),
+        true => routes(wizard),
+        false => each(&advice::QUESTIONS, question),
     };
-    view! {
-        <div class="split route">
-            <div class="stack">
-                <Title text="Import or register?" lead="Rancher has five kinds of cluster, and they differ in who stays in charge. A few questions find yours." />
-                {live(questions)}
-                <div>
-                    {flip_button("link", is_expert, ["Skip the questions: I know my route", "Answer the questions instead"])}
-                </div>
-            </div>
-            <AdviceCard advice accept />
-        </div>
-        <Kinds chosen=Signal::derive(move || advice.get().map(|advice| advice.kind)) />
-    }
+    let lead = "Rancher has five kinds of cluster, and they differ in who stays in charge. A few questions find yours.";
+    let skip = flip_button("link", is_expert, ["Skip the questions: I know my route", "Answer the questions instead"]);
+    let form = div("stack", (title("Import or register?", lead), live(questions), div("", skip)));
+    (div("split route", (form, advice_card(advice, accept))), kinds(advice)).into()
 }
 
-#[component]
-fn Ask(wizard: Wizard, question: &'static Question) -> impl IntoView {
-    let choices = question.choices.iter().map(|choice| (choice.id, choice.label, choice.detail)).collect();
-    let chosen = Signal::derive(move || wizard.answers.with(|answers| answers.get(question.id).to_owned()));
-    let choose = move |choice| wizard.answers.update(|answers| answers.set(question.id, choice));
-    view! {
-        <Cards legend=question.prompt choices chosen choose />
-        {when(question.id == "distribution", || view! { <Recognise wizard /> })}
-    }
+fn ask(wizard: Wizard, question: &'static Question) -> View {
+    let choices: Vec<_> = question.choices.iter().map(|choice| (choice.id, choice.label, choice.detail)).collect();
+    let chosen = memo(move || wizard.answers.with(|answers| answers.get(question.id).to_owned()));
+    let choose = move |choice: String| wizard.answers.update(|answers| answers.set(question.id, &choice));
+    (
+        cards(question.prompt, &choices, chosen).on_change(choose),
+        when(question.id == "distribution", || recognise(wizard)),
+    )
+        .into()
 }
 
-#[component]
-fn Recognise(wizard: Wizard) -> impl IntoView {
+fn recognise(wizard: Wizard) -> View {
     let outcome = RwSignal::new(None);
-    let read = move |event| {
-        let pasted = event_target_value(&event);
+    let read = move |pasted: String| {
         let found = Some(advice::recognise(&pasted)).filter(|_| !pasted.trim().is_empty());
         if let Some(Ok(found)) = &found {
             wizard.answers.update(|answers| answers.set("distribution", found.distribution));
@@ -81,32 +68,25 @@ fn Recognise(wizard: Wizard) -> impl IntoView {
             Err(why) => banner("warning", format!("Not recognised: {why}.")),
         })
     };
-    view! {
-        <details class="aside">
-            <summary>"Not sure? Paste what kubectl prints"</summary>
-            <label class="field">
-                <span>"Output of " <code>"kubectl get nodes"</code> " or " <code>"kubectl version"</code></span>
-                <textarea rows="3" spellcheck="false" autocomplete="off" on:input=read />
-            </label>
-            <div aria-live="polite">{live(verdict)}</div>
-        </details>
-    }
+    let field =
+        (el("span", prose("Output of `kubectl get nodes` or `kubectl version`")), text_area("3").on_input(read));
+    let summary = el("summary", "Not sure? Paste what kubectl prints");
+    el("details.aside", (summary, el("label.field", field), div("", live(verdict)).polite()))
 }
 
-#[component]
-fn Routes(wizard: Wizard) -> impl IntoView {
+fn routes(wizard: Wizard) -> View {
     let describe = |route: Route| match route {
         Route::Import | Route::Existing => (route.key(), "Import", "Any existing cluster"),
         Route::Register => (route.key(), "Register", "EKS, AKS or GKE, run by Rancher"),
         Route::Capi => (route.key(), "Cluster API", "Through Rancher Turtles"),
         Route::Custom => (route.key(), "Custom", "Machines with no Kubernetes"),
     };
-    let choose = move |key| {
+    let choose = move |key: String| {
         Route::ALL
             .into_iter()
             .filter(|route| route.key() == key)
             .for_each(|route| wizard.follow(&Advice::for_route(route)))
     };
-    let chosen = Signal::derive(move || wizard.route.get().key().to_owned());
-    view! { <Cards legend="Which route?" choices=Route::ALL.map(describe).into() chosen choose /> }
+    let chosen = memo(move || wizard.route.get().key().to_owned());
+    cards("Which route?", &Route::ALL.map(describe), chosen).on_change(choose)
 }

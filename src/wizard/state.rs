@@ -7,7 +7,6 @@ use drover_core::{
     render::{self, Format, Output},
     tree::{self, Node, Path},
 };
-use leptos::prelude::*;
 
 use super::switching::Aside;
 use crate::ui::*;
@@ -48,7 +47,7 @@ impl Wizard {
         let problems = memo(move || {
             inventory.with(|found| found.as_ref().map_or_else(Problems::clone, |valid| valid.warnings().clone()))
         });
-        let form = Form::new(document, problems.into());
+        let form = Form::new(document, problems);
         let typed_secrets = RwSignal::new(Draft::from(Node::Null));
         let secret_problems = memo(move || read_secrets(typed_secrets, inventory).err().unwrap_or_default());
 
@@ -73,15 +72,15 @@ impl Wizard {
             file: RwSignal::default(),
             index: RwSignal::default(),
             form,
-            secrets: Form::new(typed_secrets, secret_problems.into()),
+            secrets: Form::new(typed_secrets, secret_problems),
             aside: StoredValue::default(),
             chooses_identity: RwSignal::default(),
             server,
             agents: Agents {
                 form,
-                version: version.into(),
-                settings: settings.into(),
-                present: Signal::stored(Agent::ALL.into()),
+                version,
+                settings,
+                present: constant(Agent::ALL.into()),
                 open: RwSignal::new(Agent::Cluster),
             },
             inventory,

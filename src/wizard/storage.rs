@@ -7,7 +7,10 @@ use drover_core::{
     advice::Answers,
     tree::{Node, Path},
 };
-use leptos::{ev, prelude::*};
+use leptos::{
+    ev,
+    prelude::{TimeoutHandle, set_timeout_with_handle, window_event_listener},
+};
 use serde::{Deserialize, Serialize};
 
 use super::Wizard;

@@ -8,9 +8,9 @@ use drover_core::{
     model::{Cloud, Route},
     tree::{Node, Path},
 };
-use leptos::prelude::*;
 
 use super::Wizard;
+use crate::ui::*;
 
 /// What is not on show. It holds secrets, so it is kept in memory only.
 #[derive(Clone, Default)]

@@ -5,7 +5,6 @@ use drover_core::{
     advice::Answers,
     tree::{Node, Path},
 };
-use leptos::{prelude::*, task::spawn_local};
 
 use super::Wizard;
 use crate::{
@@ -15,8 +14,7 @@ use crate::{
     ui::*,
 };
 
-#[component]
-pub fn Toolbar(wizard: Wizard) -> impl IntoView {
+pub fn toolbar(wizard: Wizard) -> View {
     let (host, notices) = (Host::get(), Notices::get());
     let replace = move |file: Draft, step: Step, message: String| {
         let (put_back, answers) = (wizard.load(file, 0), wizard.answers.get_untracked());
@@ -27,37 +25,32 @@ pub fn Toolbar(wizard: Wizard) -> impl IntoView {
             wizard.answers.set(answers.clone());
         });
     };
-    let open = move |event| {
-        spawn_local(async move {
-            let Some((name, text)) = browser::picked_file(event_target(&event)).await else { return };
-            let has_comments =
-                text.as_ref().is_ok_and(|text| text.lines().any(|line| line.starts_with('#') || line.contains(" # ")));
-            let caveat = if has_comments { " Saving writes a copy without its comments." } else { "" };
-            match text.and_then(|text| cluster_file(&text)) {
-                Ok(file) => replace(file, Step::Details, format!("Opened {name}.{caveat}")),
-                Err(why) => notices.say(format!("Cannot open {name}: {why}")),
-            }
-        });
+    let open = move |(name, text): Picked| {
+        let has_comments =
+            text.as_ref().is_ok_and(|text| text.lines().any(|line| line.starts_with('#') || line.contains(" # ")));
+        let caveat = if has_comments { " Saving writes a copy without its comments." } else { "" };
+        match text.and_then(|text| cluster_file(&text)) {
+            Ok(file) => replace(file, Step::Details, format!("Opened {name}.{caveat}")),
+            Err(why) => notices.say(format!("Cannot open {name}: {why}")),
+        }
     };
-    view! {
-        <div class="actions">
-            <ClusterPicker wizard />
-            <label class="button quiet">"Open file"<input class="hidden-control" type="file" accept=".yaml,.yml,.json,.txt" on:change=open /></label>
-            {button("quiet", "Save file", move || save(wizard, notices))}
-            {button("quiet", "Start over", move || replace(Draft::default(), Step::Route, "Cleared the draft.".into()))}
-        </div>
-    }
+    let actions = (
+        cluster_picker(wizard),
+        file_button("button quiet", "Open file", ".yaml,.yml,.json,.txt", Function::new(open)),
+        button("quiet", "Save file", move || save(wizard, notices)),
+        button("quiet", "Start over", move || replace(Draft::default(), Step::Route, "Cleared the draft.".into())),
+    );
+    div("actions", actions)
 }
 
-#[component]
-fn ClusterPicker(wizard: Wizard) -> impl IntoView {
+fn cluster_picker(wizard: Wizard) -> View {
     let typed = wizard.cluster().key("name").text();
     let names = memo(move || wizard.names());
     let (notices, refresh) = (Notices::get(), Trigger::new());
-    let switch = Callback::new(move |index: String| match is_readable(wizard, notices) {
+    let switch = move |index: String| match is_readable(wizard, notices) {
         true => wizard.switch_to(index.parse().unwrap_or(usize::MAX)),
         false => refresh.notify(),
-    });
+    };
     let options = move || {
         let title = |(index, name): (usize, &String)| {
             let name = if index == wizard.index.get() { typed.get() } else { name.clone() };
@@ -70,12 +63,11 @@ fn ClusterPicker(wizard: Wizard) -> impl IntoView {
     let list = move || {
         refresh.track();
         let is_short = names.with(Vec::len) < 100;
-        choices(if is_short { options() } else { untrack(options) }, Signal::stored(wizard.index.get().to_string()))
+        choices(if is_short { options() } else { untrack(options) }, constant(wizard.index.get().to_string()))
     };
     live(move || {
         when(is_useful.get(), || {
-            let on_change = move |event| switch.run(event_target_value(&event));
-            view! { <select class="compact" aria-label="Cluster" on:change=on_change on:focus=move |_| refresh.notify()>{live(list)}</select> }
+            el("select.compact", live(list)).label("Cluster").on_change(switch).on("focus", move |_| refresh.notify())
         })
     })
 }

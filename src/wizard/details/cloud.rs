@@ -1,35 +1,32 @@
 //! The identity of the cloud cluster to register.
 
 use drover_core::{model::Cloud, plan::registered_powers};
-use leptos::prelude::*;
 
 use crate::{
-    connected::CloudPicker,
-    form::{Input, TextField},
+    connected::cloud_picker,
+    form::{Input, text_field},
     ui::*,
     wizard::Wizard,
 };
 
-#[component]
-pub fn CloudCluster(wizard: Wizard) -> impl IntoView {
+pub fn cloud_cluster(wizard: Wizard) -> View {
     let cloud = memo(move || wizard.cloud());
-    let chosen = Signal::derive(move || cloud.get().map_or("", Cloud::key).to_owned());
-    let choose = move |key| {
+    let chosen = memo(move || cloud.get().map_or("", Cloud::key).to_owned());
+    let choose = move |key: String| {
         Cloud::ALL.into_iter().filter(|cloud| cloud.key() == key).for_each(|cloud| wizard.choose_cloud(cloud))
     };
-    view! {
-        <Section title="In the cloud" lead="Only its identity is sent. Rancher would enforce any other field on the cloud, even an empty one.">
-            <Cards legend="Cloud" choices=Cloud::ALL.map(|cloud| (cloud.key(), cloud.title(), "")).into() chosen choose />
-            {live(move || cloud.get().map(|cloud| view! {
-                <Fields wizard cloud />
-                <div><h3>"From now on, Rancher can change"</h3>{bullets(registered_powers(cloud))}</div>
-            }))}
-        </Section>
-    }
+    let chosen_cloud = move |cloud| {
+        (
+            fields(wizard, cloud),
+            div("", (el("h3", "From now on, Rancher can change"), bullets(registered_powers(cloud)))),
+        )
+    };
+    let clouds = cards("Cloud", &Cloud::ALL.map(|cloud| (cloud.key(), cloud.title(), "")), chosen).on_change(choose);
+    let lead = "Only its identity is sent. Rancher would enforce any other field on the cloud, even an empty one.";
+    section("In the cloud", lead, (clouds, live(move || cloud.get().map(chosen_cloud))))
 }
 
-#[component]
-fn Fields(wizard: Wizard, cloud: Cloud) -> impl IntoView {
+fn fields(wizard: Wizard, cloud: Cloud) -> View {
     let at = wizard.cluster().key(cloud.key());
     let place: &[(&str, &'static str, &'static str)] = match cloud {
         Cloud::Eks => &[("region", "Region", "eu-west-1")],
@@ -39,24 +36,21 @@ fn Fields(wizard: Wizard, cloud: Cloud) -> impl IntoView {
         }
     };
     let field =
-        move |&(key, label, placeholder): &(&str, _, _)| view! { <TextField at=at.key(key) label placeholder /> };
+        move |&(key, label, placeholder): &(&str, _, _)| text_field(at.key(key), label).placeholder(placeholder);
     let token = wizard.secret("token");
-    let identity = view! {
-        <TextField at=at.key("credential") label="Cloud credential" placeholder="cattle-global-data:cc-8d7fq"
-            hint="Its id in Rancher, under Cluster Management, Cloud Credentials." />
-        <div class="row">{each(place, field)}</div>
-        <TextField at=at.key("name") label="Name in the cloud" />
-    };
+    let identity = View::from((
+        text_field(at.key("credential"), "Cloud credential")
+            .placeholder("cattle-global-data:cc-8d7fq")
+            .hint("Its id in Rancher, under Cluster Management, Cloud Credentials."),
+        div("row", each(place, field)),
+        text_field(at.key("name"), "Name in the cloud"),
+    ));
     if untrack(|| wizard.is_connected()) {
         let name = wizard.cluster().key("name");
-        return view! { <CloudPicker cloud at name /><Fold title="Or type its identity">{identity}</Fold> }.into_any();
+        return (cloud_picker(cloud, at, name), fold("Or type its identity", false, identity)).into();
     }
-    view! {
-        {identity}
-        <Fold title="If Rancher cannot reach its API" open=token.is_set()>
-            <TextField at=token label="Import command" input=Input::SecretLines
-                hint="Rancher then shows a command once the cluster is registered. Paste it to get the agent manifest too." />
-        </Fold>
-    }
-    .into_any()
+    let command = text_field(token, "Import command")
+        .input(Input::SecretLines)
+        .hint("Rancher then shows a command once the cluster is registered. Paste it to get the agent manifest too.");
+    (identity, fold("If Rancher cannot reach its API", token.is_set(), command)).into()
 }

@@ -1,17 +1,15 @@
 //! The two ways to get a cluster's id and token.
 
 use drover_core::{ServerUrl, identity, model::Route, pasted};
-use leptos::prelude::*;
 
 use crate::{
     browser,
-    form::{Input, TextField},
+    form::{Input, text_field},
     ui::*,
     wizard::Wizard,
 };
 
-#[component]
-pub fn Identity(wizard: Wizard, route: Route) -> impl IntoView {
+pub fn identity(wizard: Wizard, route: Route) -> View {
     let notices = Notices::get();
     let (token, id) = (wizard.secret("token"), wizard.cluster().key("id"));
     let (url, checksum) = (wizard.rancher().key("url"), wizard.rancher().key("caChecksum"));
@@ -26,7 +24,7 @@ pub fn Identity(wizard: Wizard, route: Route) -> impl IntoView {
         }
         token.set_text(&identity::new_token(&for_token));
     };
-    let choose = move |way| {
+    let choose = move |way: String| {
         wizard.swap_identity(route, way == "drover");
         if way == "drover" && !id.is_set() {
             choose_token();
@@ -65,33 +63,32 @@ pub fn Identity(wizard: Wizard, route: Route) -> impl IntoView {
             "In Rancher: Cluster Management, Import Existing, Generic, Create. The token is never stored.",
         ),
     };
-    let chosen = Signal::derive(move || if wizard.chooses_identity.get() { "drover" } else { "rancher" }.to_owned());
+    let chosen = memo(move || if wizard.chooses_identity.get() { "drover" } else { "rancher" }.to_owned());
     let is_lost = memo(move || typed.with(String::is_empty));
-    let way = move || {
-        match wizard.chooses_identity.get() {
-        false => view! {
-            <TextField at=token label hint input=Input::SecretLines write=paste placeholder="Paste the command, its URL, or only the token" />
-            <div aria-live="polite">{live(recognised)}</div>
+    let way = move || match wizard.chooses_identity.get() {
+        false => {
+            let field = text_field(token, label).hint(hint).input(Input::SecretLines).write(paste);
+            View::from((
+                field.placeholder("Paste the command, its URL, or only the token"),
+                div("", live(recognised)).polite(),
+            ))
         }
-        .into_any(),
-        true => view! {
-            {banner("info", "This needs kubectl access to Rancher's own cluster, `local`, where you apply one of the two files.")}
-            <TextField at=token label="Token" input=Input::Password hint="Never stored. After a reload, paste it from the secrets file, or choose a new one and apply both files again." />
-            {live(move || when(is_lost.get(), || view! { <div>{button("", "Choose a new token", choose_token)}</div> }))}
+        true => {
+            let access =
+                "This needs kubectl access to Rancher's own cluster, `local`, where you apply one of the two files.";
+            let hint = "Never stored. After a reload, paste it from the secrets file, or choose a new one and apply both files again.";
+            let renew = live(move || when(is_lost.get(), || div("", button("", "Choose a new token", choose_token))));
+            (banner("info", access), text_field(token, "Token").input(Input::Password).hint(hint), renew).into()
         }
-        .into_any(),
-    }
     };
-    let ways = vec![
+    let ways = [
         ("rancher", "Paste what Rancher showed", "You created the cluster in Rancher"),
         ("drover", "Let Drover choose both", "Rancher has not heard of it yet"),
     ];
-    view! {
-        <Cards legend="Where do the id and token come from?" choices=ways chosen choose />
-        {live(way)}
-        <div class="inline">
-            <div class="narrow"><TextField at=id label="Cluster id" /></div>
-            {reveal_button()}
-        </div>
-    }
+    (
+        cards("Where do the id and token come from?", &ways, chosen).on_change(choose),
+        live(way),
+        div("inline", (div("narrow", text_field(id, "Cluster id")), reveal_button())),
+    )
+        .into()
 }

@@ -1,45 +1,41 @@
 //! The facts about Rancher that the user gives when there is no connection to read them from.
 
 use drover_core::{certificate, redact::redact};
-use leptos::prelude::*;
 
 use crate::{
-    form::{Input, TextField},
+    form::{Input, text_field},
     ui::*,
     wizard::Wizard,
 };
 
-#[component]
-pub fn Rancher(wizard: Wizard) -> impl IntoView {
+pub fn rancher(wizard: Wizard) -> View {
     let (rancher, settings) = (wizard.rancher(), wizard.rancher().key("settings"));
     let (url, mode, cacerts) = (rancher.key("url"), settings.key("agent-tls-mode"), settings.key("cacerts"));
     let typed_mode = mode.text();
-    let chosen = Signal::derive(move || {
-        Some(typed_mode.get()).filter(|mode| !mode.is_empty()).unwrap_or_else(|| "strict".into())
-    });
-    let modes = vec![
+    let chosen =
+        memo(move || Some(typed_mode.get()).filter(|mode| !mode.is_empty()).unwrap_or_else(|| "strict".into()));
+    let modes = [
         ("strict", "strict", "Agents trust only the CA below. Rancher's default"),
         ("system-store", "system-store", "Agents also trust the public CAs"),
     ];
-    view! {
-        <Section title="Rancher" lead="Drover calls no one from here, so copy these from Rancher's About page and Global Settings.">
-            <div class="row">
-                <div class="wide">
-                    <TextField at=url label="Rancher address" placeholder="https://rancher.example.com" hint="The setting `server-url`."
-                        write=move |typed: String| url.set_text(&redact(typed.trim())) />
-                </div>
-                <TextField at=rancher.key("version") label="Rancher version" placeholder="v2.13.8" />
-            </div>
-            <Cards legend="Agent TLS mode" choices=modes chosen choose=move |key| mode.set_text(key) />
-            <TextField at=cacerts label="CA certificate" input=Input::Lines placeholder="-----BEGIN CERTIFICATE-----"
-                write=move |typed: String| cacerts.set_text(&certificate::from_pasted(&typed))
-                hint="The setting `cacerts`, which Rancher also serves at `/cacerts`. If Rancher has none, leave this empty." />
-        </Section>
-    }
+    let address = text_field(url, "Rancher address")
+        .placeholder("https://rancher.example.com")
+        .hint("The setting `server-url`.")
+        .write(move |typed| url.set_text(&redact(typed.trim())));
+    let fields = (
+        div("row", (div("wide", address), text_field(rancher.key("version"), "Rancher version").placeholder("v2.13.8"))),
+        cards("Agent TLS mode", &modes, chosen).on_change(move |key| mode.set_text(&key)),
+        text_field(cacerts, "CA certificate").input(Input::Lines).placeholder("-----BEGIN CERTIFICATE-----").write(move |typed| cacerts.set_text(&certificate::from_pasted(&typed)))
+            .hint("The setting `cacerts`, which Rancher also serves at `/cacerts`. If Rancher has none, leave this empty."),
+    );
+    section(
+        "Rancher",
+        "Drover calls no one from here, so copy these from Rancher's About page and Global Settings.",
+        fields,
+    )
 }
 
-#[component]
-pub fn MoreSettings(wizard: Wizard, needs_token: bool) -> impl IntoView {
+pub fn more_settings(wizard: Wizard, needs_token: bool) -> View {
     let settings = wizard.rancher().key("settings");
     let fields = [
         (
@@ -66,10 +62,8 @@ pub fn MoreSettings(wizard: Wizard, needs_token: bool) -> impl IntoView {
         ),
     ];
     let id = wizard.cluster().key("id");
-    view! {
-        <Fold title="More of Rancher's settings" open=fields.iter().any(|(at, ..)| at.is_set())>
-            {each(fields, |(at, label, hint)| view! { <TextField at label hint is_composite=true /> })}
-            {when(!needs_token, || view! { <TextField at=id label="Cluster id" hint="Only if Rancher already has this cluster." /> })}
-        </Fold>
-    }
+    let is_open = fields.iter().any(|(at, ..)| at.is_set());
+    let fields = each(fields, |(at, label, hint)| text_field(at, label).hint(hint).composite());
+    let id = when(!needs_token, || text_field(id, "Cluster id").hint("Only if Rancher already has this cluster."));
+    fold("More of Rancher's settings", is_open, (fields, id))
 }
