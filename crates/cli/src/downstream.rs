@@ -18,24 +18,60 @@ const TIMEOUT: Duration = Duration::from_secs(30);
 
 pub struct Downstream {
     client: Client,
+    /// The context that reaches it.
+    pub context: String,
     /// The API server's address.
     pub server: String,
 }
 
-impl Downstream {
-    /// Prepares to call `context`, with whatever credential plugin it has.
-    pub async fn open(kubeconfig: Option<&Path>, context: &str) -> Result<Self> {
-        let file = kubeconfig.map_or_else(Kubeconfig::read, Kubeconfig::read_from).map_err(|error| match error {
+/// A kubeconfig, read once for all its contexts.
+pub struct Contexts(Kubeconfig);
+
+impl Contexts {
+    /// Reads this file, or else those of KUBECONFIG or ~/.kube/config.
+    pub fn read(kubeconfig: Option<&Path>) -> Result<Self> {
+        kubeconfig.map_or_else(Kubeconfig::read, Kubeconfig::read_from).map(Self).map_err(|error| match error {
             // A parser's message quotes the lines around the fault, which may hold a credential.
             KubeconfigError::ReadConfig(why, path) => anyhow!("cannot read {}: {why}", path.display()),
             _ => anyhow!("cannot read the kubeconfig; `kubectl config view` tells why"),
-        })?;
+        })
+    }
+
+    /// Prepares to call `context`, with whatever credential plugin it has.
+    pub async fn open(&self, context: &str) -> Result<Downstream> {
         let options = KubeConfigOptions { context: Some(context.into()), ..KubeConfigOptions::default() };
         let unusable = || format!("cannot use the context `{context}`; `kubectl config get-contexts` lists them");
-        let mut config = Config::from_custom_kubeconfig(file, &options).await.with_context(unusable)?;
+        let mut config = Config::from_custom_kubeconfig(self.only(context), &options).await.with_context(unusable)?;
         (config.connect_timeout, config.read_timeout) = (Some(TIMEOUT), Some(TIMEOUT));
         let server = redact::redact(&config.cluster_url.to_string());
-        Ok(Self { client: Client::try_from(config).map_err(explain)?, server })
+        Ok(Downstream { client: Client::try_from(config).map_err(explain)?, context: context.into(), server })
+    }
+
+    /// The library wants a kubeconfig of its own for each context, and the whole may hold thousands.
+    fn only(&self, context: &str) -> Kubeconfig {
+        let Kubeconfig { contexts, clusters, auth_infos, .. } = &self.0;
+        let named = contexts.iter().find(|named| named.name == context);
+        let own = named.and_then(|named| named.context.clone()).unwrap_or_default();
+        Kubeconfig {
+            contexts: named.into_iter().cloned().collect(),
+            clusters: clusters.iter().filter(|cluster| cluster.name == own.cluster).cloned().collect(),
+            auth_infos: auth_infos.iter().filter(|user| Some(&user.name) == own.user.as_ref()).cloned().collect(),
+            ..Kubeconfig::default()
+        }
+    }
+}
+
+impl Downstream {
+    /// Prepares to call one context of a kubeconfig.
+    pub async fn open(kubeconfig: Option<&Path>, context: &str) -> Result<Self> {
+        Contexts::read(kubeconfig)?.open(context).await
+    }
+
+    /// What tells this cluster from every other, under whichever address it is reached.
+    pub async fn identity(&self) -> Result<String> {
+        let resource = ApiResource::from_gvk(&GroupVersionKind::gvk("", "v1", "Namespace"));
+        let system = Api::<DynamicObject>::all_with(self.client.clone(), &resource).get_metadata("kube-system").await;
+        system.map_err(explain).context("cannot read kube-system")?.metadata.uid.context("kube-system has no uid")
     }
 
     /// All that the checks read.
@@ -69,20 +105,28 @@ impl Downstream {
     }
 
     /// Those of `objects` that the cluster lacks.
-    pub async fn missing<'a>(&self, objects: &'a [Value]) -> Result<Vec<&'a Value>> {
+    pub async fn missing(&self, objects: Vec<Value>) -> Result<Vec<Value>> {
         let mut missing = Vec::new();
         for object in objects {
-            let found = async { self.api(object).await?.get_metadata_opt(object.text("metadata.name")).await };
-            if found.await.map_err(explain).with_context(|| format!("cannot look for {}", title(object)))?.is_none() {
+            let found = async { self.api(&object).await?.get_metadata_opt(object.text("metadata.name")).await };
+            if found.await.map_err(explain).with_context(|| format!("cannot look for {}", title(&object)))?.is_none() {
                 missing.push(object);
             }
         }
         Ok(missing)
     }
 
+    /// Creates objects in their order.
+    pub async fn create_all(&self, objects: &[Value]) -> Result<()> {
+        for object in objects {
+            self.create(object).await.context("run this again to go on")?;
+        }
+        Ok(())
+    }
+
     /// Creates an object as `kubectl create --save-config` does, so that Rancher's later `kubectl apply` can remove
     /// what it no longer wants. One that exists is left alone.
-    pub async fn create(&self, object: &Value) -> Result<()> {
+    async fn create(&self, object: &Value) -> Result<()> {
         let mut saved = object.clone();
         saved["metadata"]["annotations"]["kubectl.kubernetes.io/last-applied-configuration"] =
             object.to_string().into();

@@ -53,13 +53,14 @@ pub fn is_stdin(path: &Path) -> bool {
     path == Path::new("-")
 }
 
-/// Replaces a file in one step, unless it already holds `text`. A private file is readable only by its owner.
-pub fn write(path: &Path, text: &str, is_private: bool) -> Result<()> {
+/// Replaces a file in one step, unless it already holds `content`. A private file is readable only by its owner.
+pub fn write(path: &Path, content: &(impl AsRef<[u8]> + ?Sized), is_private: bool) -> Result<()> {
     let replace = || -> io::Result<()> {
-        if fs::read(path).is_ok_and(|old| old == text.as_bytes()) {
-            return Ok(());
-        }
-        let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+        let target = match fs::read(path) {
+            Ok(old) if old == content.as_ref() => return Ok(()),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => path.to_owned(),
+            _ => fs::canonicalize(path)?,
+        };
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
         if !is_private {
@@ -67,7 +68,7 @@ pub fn write(path: &Path, text: &str, is_private: bool) -> Result<()> {
             builder.permissions(fs::metadata(&target).map_or(usual, |old| old.permissions()));
         }
         let mut file = builder.tempfile_in(target.parent().unwrap_or(Path::new("")))?;
-        file.write_all(text.as_bytes())?;
+        file.write_all(content.as_ref())?;
         file.persist(target)?;
         Ok(())
     };

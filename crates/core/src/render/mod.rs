@@ -3,6 +3,7 @@
 pub(crate) mod agent;
 pub(crate) mod pull_secret;
 
+mod archive;
 mod commands;
 mod environment;
 mod file;
@@ -15,6 +16,7 @@ mod sides;
 use std::collections::HashSet;
 
 pub use agent::{AGENT_NAME, AGENT_NAMESPACE, agent_objects};
+pub use archive::archive;
 pub use commands::{NodeCommand, node_commands, shell_word};
 pub(crate) use file::objects_file;
 pub use file::{File, Output, Usage};
@@ -66,14 +68,41 @@ pub fn render_all<'a>(
     secrets: &'a Secrets,
     format: Format,
     repository: &'a Repository,
-) -> Result<impl Iterator<Item = (&'a Cluster, Output)> + Clone, Problems> {
-    let requests =
-        clusters.iter().map(move |cluster| Request { inventory, cluster, secrets: secrets.of(cluster), repository });
-    let refusals: Problems = requests.clone().filter_map(|request| format.check(&request).err()).flatten().collect();
-    let mut shared = HashSet::new();
-    refusals.or(requests.map(move |request| {
-        let mut output = format.render(&request);
-        output.files.retain(|file| file.usage != Usage::SharedExport || shared.insert(file.name.clone()));
-        (request.cluster, output)
-    }))
+) -> Result<Outputs<'a>, Problems> {
+    let outputs = Outputs { inventory, clusters, secrets, format, repository, shared: HashSet::new() };
+    let refusals = clusters.iter().filter_map(|cluster| format.check(&outputs.request(cluster)).err());
+    refusals.flatten().collect::<Problems>().or(outputs)
+}
+
+/// Clusters that have passed a format's checks. Iterating renders them.
+#[derive(Clone)]
+pub struct Outputs<'a> {
+    inventory: &'a Inventory,
+    clusters: &'a [Cluster],
+    secrets: &'a Secrets,
+    format: Format,
+    repository: &'a Repository,
+    shared: HashSet<String>,
+}
+
+impl<'a> Outputs<'a> {
+    /// Parts of `size` clusters, to render side by side. Each brings its own copy of the shared files.
+    pub fn parts(&self, size: usize) -> Vec<Self> {
+        self.clusters.chunks(size).map(|clusters| Self { clusters, ..self.clone() }).collect()
+    }
+
+    fn request(&self, cluster: &'a Cluster) -> Request<'a> {
+        Request { inventory: self.inventory, cluster, secrets: self.secrets.of(cluster), repository: self.repository }
+    }
+}
+
+impl<'a> Iterator for Outputs<'a> {
+    type Item = (&'a Cluster, Output);
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let cluster = self.clusters.split_off_first()?;
+        let mut output = self.format.render(&self.request(cluster));
+        output.files.retain(|file| file.usage != Usage::SharedExport || self.shared.insert(file.name.clone()));
+        Some((cluster, output))
+    }
 }

@@ -1,0 +1,132 @@
+//! `drover import` and `drover connect --all`.
+
+use std::{fs, os::unix::fs::PermissionsExt, process::Command};
+
+use drover_core::{plan::json::Json, tree, yaml};
+use drover_testbed::{Effect, Fault, Options, Version};
+use serde_json::{Value, json};
+
+use crate::bed::{Bed, PASSWORD, Run, User::*, options};
+
+const PROFILES: &str = "version: 1\nprofiles: [{name: all, selector: '', clusterAgent: {appendTolerations: [{key: a, operator: Exists}]}}]";
+
+/// Each entry of a list in a run's JSON, as its name and one of its fields.
+fn column(run: &Run, list: &str, field: &str) -> Vec<String> {
+    let result: Value = serde_json::from_str(&run.out).unwrap();
+    result.items(list).iter().map(|row| format!("{} {}", row.text("name"), row.text(field))).collect()
+}
+
+#[tokio::test]
+async fn a_csv_is_imported_past_a_bad_row_and_a_fault() {
+    let bed = Bed::start(options(Version::OLDEST)).await;
+    let rows = "name;description;context\r\na;Zürich;a's $HOME\r\nb\r\nc\r\nd\r\ne\r\nshop-eu;changed\r\npayments\r\n";
+    // This is how a spreadsheet saves "Unicode text".
+    let utf16: Vec<u8> = format!("\u{feff}{rows}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    fs::write(bed.path("rows.csv"), utf16).unwrap();
+    bed.write("agents.yaml", PROFILES);
+    let import = "import rows.csv --profiles agents.yaml --yes";
+    let refusal = || Fault::new(Effect::Status { code: 422, retry_after: None }).on("POST", "/v3/clusters");
+
+    bed.drover(Admin, "import rows.csv").await.fails(2, "add --yes").says("5 new, 1 exists, 1 invalid");
+    bed.drover(Admin, "import rows.csv --dry-run").await.fails(1, "1 invalid row").says("`drover apply` does");
+    bed.drover(Admin, &format!("{import} --archive agents.yaml")).await.fails(2, "is not replaced");
+    assert!(bed.take_writes().is_empty());
+
+    bed.testbed.inject(refusal());
+    bed.drover(Admin, import).await.fails(1, "2 were not tried");
+    assert_eq!(bed.take_writes().len(), 3);
+    bed.testbed.clear_faults();
+
+    bed.testbed.inject(refusal().nth(3));
+    bed.drover(Admin, import).await.fails(1, "4 of 5 clusters created");
+    bed.take_writes();
+    bed.drover(Admin, &format!("{import} --except payments")).await.ok().says("[1/1] created");
+    assert_eq!(bed.take_writes().len(), 1);
+
+    let last = bed.drover(Admin, &format!("{import} --archive all.tar --output json")).await.fails(1, "1 invalid row");
+    assert!(bed.take_writes().is_empty());
+    let exists = ["a", "b", "c", "d", "e", "shop-eu"].map(|name| format!("{name} exists"));
+    assert_eq!(column(&last, "rows", "verdict"), [&exists[..], &["payments invalid".into()]].concat());
+    let [created] = &bed.named("a").await[..] else { panic!("not one cluster") };
+    assert_eq!(created.text("spec.description"), "Zürich");
+    assert_eq!(created.items("spec.clusterAgentDeploymentCustomization.appendTolerations").len(), 1);
+
+    assert_eq!(fs::metadata(bed.path("all.tar")).unwrap().permissions().mode() & 0o777, 0o600);
+    let unpacked = Command::new("tar").args(["-xvf", "all.tar"]).current_dir(bed.path("")).output().unwrap();
+    assert!(unpacked.status.success() && !bed.path("shop-eu.agent.yaml").exists());
+    assert_eq!(fs::metadata(bed.path("e.agent.yaml")).unwrap().permissions().mode() & 0o777, 0o600);
+    let manifest = bed.drover(Admin, "connect a --print").await.ok().out;
+    assert_eq!(fs::read_to_string(bed.path("a.agent.yaml")).unwrap(), manifest);
+    // With this stand-in for kubectl, the README shows which context each of its commands names.
+    let script = "kubectl() { echo \"$2 $6\"; false; }; . ./README.txt";
+    let calls = Command::new("sh").args(["-c", script]).current_dir(bed.path("")).output().unwrap().stdout;
+    let calls = String::from_utf8(calls).unwrap();
+    assert!(calls.contains("\na's $HOME a.agent.yaml\n") && calls.contains("\nCONTEXT b.agent.yaml\n"), "{calls}");
+
+    let file = bed.finish(bed.command(Admin, "import rows.csv --profiles agents.yaml --print").env_clear()).await.ok();
+    bed.write("clusters.yaml", &file.out);
+    bed.drover(Admin, "import clusters.yaml --except payments").await.ok().says("6 exists");
+}
+
+#[tokio::test]
+async fn the_contexts_of_a_kubeconfig_are_imported_and_connected() {
+    let bed = Bed::start(Options { downstream: true, ..options(Version::NEWEST) }).await;
+    let own = fs::read_to_string(bed.testbed.downstream().kubeconfig()).unwrap();
+    let mut kubeconfig = yaml::value(&tree::parse(&own).unwrap());
+    let (cluster, user) = (kubeconfig["clusters"][0]["cluster"].clone(), kubeconfig["users"][0].clone());
+    // This port is the test's own, and nothing listens on it.
+    let closed = tokio::net::TcpSocket::new_v4().unwrap();
+    closed.bind("127.0.0.1:0".parse().unwrap()).unwrap();
+    let contexts = [
+        ("arn:aws:eks:eu-west-1:123456789012:cluster/shop", cluster.text("server").to_owned()),
+        ("viewer", cluster.text("server").to_owned()),
+        ("dark", format!("https://{}", closed.local_addr().unwrap())),
+        ("proxied", format!("{}/k8s/clusters/c-shpus", bed.testbed.facts().url)),
+    ];
+    let entry = |(name, server): &(&str, String)| {
+        let cluster = json!({"server": server, "certificate-authority-data": cluster["certificate-authority-data"]});
+        (
+            json!({"name": name, "cluster": cluster}),
+            json!({"name": name, "context": {"cluster": name, "user": user["name"]}}),
+        )
+    };
+    let (clusters, named): (Vec<Value>, Vec<Value>) = contexts.iter().map(entry).unzip();
+    (kubeconfig["clusters"], kubeconfig["contexts"]) = (clusters.into(), named.into());
+    kubeconfig["users"] = json!([user, {"name": "other", "user": {"token": PASSWORD}}]);
+    kubeconfig["current-context"] = "viewer".into();
+    bed.write("kubeconfig", &yaml::to_string(&kubeconfig));
+
+    let import =
+        bed.drover(Restricted, "import kubeconfig --yes -o json").await.ok().says("next: drover connect --all");
+    assert_eq!(
+        column(&import, "rows", "verdict"),
+        ["shop created", "viewer skipped", "dark created", "proxied exists"]
+    );
+    let sent: String =
+        bed.testbed.requests().iter().map(|request| format!("{} {}", request.url, request.body)).collect();
+    assert!(!sent.contains(user.text("user.token")) && !sent.contains(PASSWORD));
+
+    let downstream = bed.testbed.downstream().client();
+    bed.write("twice.csv", &format!("name,context\nshop,{}\nnew-lab,viewer\ndark,\nabsent,dark\n", contexts[0].0));
+    let twice = bed.drover(Restricted, "connect --all twice.csv --kubeconfig kubeconfig --yes -o json").await;
+    let twice =
+        twice.fails(1, "same cluster as that of new-lab").says("row 4 names no context").says("no such cluster");
+    assert_eq!(column(&twice, "results", "state"), ["shop failed", "new-lab failed", "dark failed", "absent failed"]);
+    bed.drover(Restricted, "connect --all kubeconfig")
+        .await
+        .fails(2, "add --yes")
+        .says("Deployment cattle-cluster-agent");
+    assert!(downstream.get("/api/v1/namespaces/cattle-system").await.is_err());
+
+    let first = bed.drover(Restricted, "connect --all kubeconfig --yes -o json").await.fails(1, "1 cluster not active");
+    assert_eq!(column(&first, "results", "state"), ["shop active", "viewer skipped", "dark failed", "proxied skipped"]);
+    bed.settle().await;
+    let agent =
+        async || downstream.get("/apis/apps/v1/namespaces/cattle-system/deployments/cattle-cluster-agent").await;
+    let before = agent().await.unwrap();
+    bed.take_writes();
+    bed.drover(Restricted, "import kubeconfig").await.ok().says("nothing to create");
+    bed.drover(Restricted, "connect --all kubeconfig --except dark").await.ok().says("already there");
+    assert!(bed.take_writes().is_empty());
+    assert_eq!(agent().await.unwrap(), before);
+}

@@ -1,0 +1,205 @@
+//! Gives each row its verdict: by the cluster file's own rules, and by a plan against what Rancher has.
+
+use std::collections::HashMap;
+
+use super::{
+    Batch, Kind, Row, Verdict,
+    columns::VARIABLES,
+    kubeconfig::{self, Link},
+};
+use crate::{
+    Draft, Inventory, Problem, Problems, Secrets, Selector, Server, Severity,
+    plan::{self, Change, Context, Field, Observed},
+    problem::quoted,
+    tree::{Path, Step},
+};
+
+impl Batch {
+    /// Checks the rows by themselves. What the source says about Rancher may be incomplete.
+    ///
+    /// # Errors
+    /// A fault that all rows share, such as one in a profile.
+    pub fn check_offline(&mut self) -> Result<(), Problems> {
+        self.sift(&mut |draft| match draft.validate() {
+            Ok(inventory) => inventory.warnings().clone(),
+            Err(found) => {
+                found.into_iter().filter(|problem| !problem.path.is_within(&Path::of(&["rancher"]))).collect()
+            }
+        })
+    }
+
+    /// The rows that are valid for `server`, which a secrets file is checked against.
+    ///
+    /// # Errors
+    /// As [`Batch::check_offline`], or the source is for another Rancher.
+    pub fn inventory(&self, server: &Server) -> Result<Inventory, Problems> {
+        let mut trial = self.clone();
+        trial.sift(&mut |draft| draft.validate_for(server).err().unwrap_or_default())?;
+        trial.draft().validate_for(server)
+    }
+
+    /// Checks the rows against a Rancher and the clusters that it has.
+    ///
+    /// # Errors
+    /// As [`Batch::inventory`].
+    pub fn plan(&mut self, context: &Context, secrets: &Secrets, observed: &[Observed]) -> Result<(), Problems> {
+        let mut known = HashMap::new();
+        for (index, cluster) in observed.iter().enumerate() {
+            known.extend([(cluster.name().to_ascii_lowercase(), index), (cluster.id().into(), index)]);
+        }
+        self.follow_links(&context.server, &|word| known.get(word).map(|index| &observed[*index]));
+        // A plan also covers the clusters that only a profile matches, and those are no business of an import.
+        let mut listed = HashMap::new();
+        for row in &self.rows {
+            listed.extend([(row.name.clone(), 0_usize), (row.cluster.field("id").as_str().into(), 0)]);
+        }
+        let is_listed = |word: &str| listed.contains_key(&word.to_ascii_lowercase());
+        let observed: Vec<Observed> =
+            observed.iter().filter(|found| is_listed(found.name()) || is_listed(found.id())).cloned().collect();
+
+        let (mut changes, mut idle) = (Vec::new(), Vec::new());
+        self.sift(&mut |draft| {
+            let planned = draft.validate_for(&context.server).and_then(|inventory| {
+                let mut plan = plan::plan(context, &inventory, secrets, &observed)?;
+                plan.warnings.extend(inventory.warnings().clone());
+                (changes, idle) = (plan.changes, idle_profiles(draft, &inventory));
+                Ok(plan.warnings)
+            });
+            planned.unwrap_or_else(|problems| problems)
+        })?;
+        self.warnings.extend(idle);
+        for change in changes {
+            let by_id = || self.places.get(change.base()?.id());
+            if let Some(place) = self.places.get(&change.name().to_ascii_lowercase()).or_else(by_id) {
+                self.rows[*place].take(change);
+            }
+        }
+        for row in self.rows.iter_mut().filter(|row| row.verdict == Verdict::New && row.change.is_none()) {
+            row.warnings.clear();
+            row.settle(Verdict::Skipped, "only Rancher Turtles can import it".into());
+        }
+        Ok(())
+    }
+
+    /// Runs `check` on the rows that are still good, until it refuses none of them.
+    fn sift(&mut self, check: &mut dyn FnMut(&Draft) -> Problems) -> Result<(), Problems> {
+        self.refuse_repeats("context", |row| &row.context);
+        self.refuse_repeats("name", |row| &row.name);
+        loop {
+            let good: Vec<usize> =
+                (0..self.rows.len()).filter(|index| self.rows[*index].verdict == Verdict::New).collect();
+            let problems = check(&self.draft_of(good.iter().map(|index| self.rows[*index].cluster.clone()).collect()));
+            let is_last = !problems.has_errors();
+            let mut shared = Problems::default();
+            for problem in problems.into_iter().filter(|problem| is_last || problem.severity == Severity::Error) {
+                match problem.path.steps() {
+                    [Step::Key(key), Step::Index(index), ..] if key == "clusters" => {
+                        self.rows[good[*index]].blame(&problem, self.kind);
+                    }
+                    _ => shared.extend([problem]),
+                }
+            }
+            if shared.has_errors() {
+                return Err(shared);
+            } else if is_last {
+                self.warnings.extend(shared.iter().map(Problem::to_string));
+                self.places = good.into_iter().map(|index| (self.rows[index].name.clone(), index)).collect();
+                return Ok(());
+            }
+        }
+    }
+
+    /// Refuses all rows that share a value, since which of them came first says nothing about which is right.
+    fn refuse_repeats(&mut self, what: &str, value: fn(&Row) -> &str) {
+        let mut firsts = HashMap::new();
+        let advice = if self.kind == Kind::Kubeconfig { "; leave one out, or name them in a CSV" } else { "" };
+        for index in 0..self.rows.len() {
+            let row = &self.rows[index];
+            if row.verdict != Verdict::New || value(row).is_empty() {
+                continue;
+            }
+            let Some(other) = firsts.insert(value(row).to_owned(), index) else { continue };
+            for (own, other) in [(other, index), (index, other)] {
+                let fault = format!("{} has this {what} too{advice}", self.rows[other].place);
+                self.rows[own].settle(Verdict::Invalid, fault);
+            }
+        }
+    }
+
+    fn follow_links<'a>(&mut self, server: &Server, find: &dyn Fn(&str) -> Option<&'a Observed>) {
+        for index in 0..self.rows.len() {
+            let row = &self.rows[index];
+            match &row.link {
+                // An earlier run may have gone by another context of this cluster.
+                &Some(Link::Twin(first)) => {
+                    let other = &self.rows[first];
+                    if other.verdict == Verdict::New && find(&other.name).is_none() && find(&row.name).is_some() {
+                        kubeconfig::make_twin(&mut self.rows, first, index);
+                        self.rows[index].link = None;
+                        self.rows[index].settle(Verdict::New, String::new());
+                    }
+                }
+                Some(Link::Rancher(url, id)) => {
+                    // A Rancher may answer under several names, and every Rancher has a `local`.
+                    let is_ours = url.as_ref().is_some_and(|url| url.is_same_server(&server.url))
+                        || id != "local" && find(id).is_some();
+                    let (verdict, detail) = match is_ours {
+                        true => (Verdict::Exists, format!("the context is for {id} of this Rancher")),
+                        false => (Verdict::Skipped, "it belongs to another Rancher; remove it there first".into()),
+                    };
+                    self.rows[index].cluster = Default::default();
+                    self.rows[index].settle(verdict, detail);
+                }
+                None => {}
+            }
+        }
+    }
+}
+
+impl Row {
+    fn blame(&mut self, problem: &Problem, kind: Kind) {
+        let steps = &problem.path.steps()[2..];
+        let field = match steps {
+            [Step::Key(key), Step::Index(index), ..] if key == VARIABLES && kind == Kind::Csv => {
+                let variable = self.cluster.get(&Path::of(&[VARIABLES]).index(*index).key("name"));
+                Path::of(&[variable.as_str()])
+            }
+            _ => steps.iter().cloned().collect(),
+        };
+        let is_cell =
+            kind == Kind::Csv && *self.cluster.get(&steps.iter().take(1).cloned().collect()) != Default::default();
+        let text = Problem { path: field, ..problem.clone() }.to_string();
+        let text = if is_cell && !steps.is_empty() { format!("column {text}") } else { text };
+        match problem.severity {
+            Severity::Error => self.refuse(text),
+            Severity::Warning => self.warnings.push(text),
+        }
+    }
+
+    fn take(&mut self, change: Change) {
+        let fields = change.fields().into_iter().map(Field::as_str).collect::<Vec<_>>().join(", ");
+        if let Some(base) = change.base() {
+            let detail = match fields.as_str() {
+                "" => format!("Rancher has it as {}", base.id()),
+                _ => format!(
+                    "Rancher has it as {}, with other {fields}; an import never edits a cluster, `drover apply` does",
+                    base.id()
+                ),
+            };
+            self.observed = Some(base.clone());
+            return self.settle(Verdict::Exists, detail);
+        }
+        let route = change.creation().map_or("", |creation| creation.cluster.route().key());
+        self.detail = if fields.is_empty() { route.into() } else { format!("{route}, with {fields}") };
+        self.change = Some(change);
+    }
+}
+
+/// Rows from a kubeconfig have no labels, so it is easy to give a profile that does nothing.
+fn idle_profiles(draft: &Draft, inventory: &Inventory) -> Vec<String> {
+    let is_used = |selector: Selector| inventory.clusters().iter().any(|cluster| selector.matches(&cluster.labels));
+    let profiles = draft.get(&Path::of(&["profiles"])).items().iter();
+    let idle = profiles.filter(|profile| !profile.field("selector").as_str().parse().is_ok_and(is_used));
+    let warning = |name| format!("the profile {} matches no row; `selector: \"\"` matches all", quoted(name));
+    idle.map(|profile| warning(profile.field("name").as_str())).collect()
+}
