@@ -3,6 +3,7 @@
 use anyhow::Result;
 use drover_core::{
     Selector,
+    list::{Attention, List, Order, Query},
     plan::{self, Field, Observed, Summary, applied::AgentState},
     redact,
 };
@@ -16,8 +17,18 @@ use crate::{
 
 /// List the clusters, and whether their agents have the saved settings
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  drover list --selector env=prod")]
+#[command(after_help = "Examples:\n  drover list --selector env=prod\n  drover list --attention --sort -progress")]
 pub struct Args {
+    /// Only the clusters that need attention: for any reason, or for one of disconnected, error, failed,
+    /// not-deployed, pending and never-connected
+    #[arg(long, value_name = "REASON", num_args = 0..=1, default_missing_value = "any")]
+    attention: Option<Attention>,
+    /// Only the clusters whose row has all these words, in any letter case
+    #[arg(long, value_name = "WORDS")]
+    search: Option<String>,
+    /// Sort by name, state, kind, kubernetes, agent, settings or progress; a leading - reverses
+    #[arg(long, value_name = "COLUMN", default_value_t, allow_hyphen_values = true)]
+    sort: Order,
     #[command(flatten)]
     choice: Choice,
 }
@@ -44,12 +55,21 @@ struct Choice {
 
 pub async fn run(args: &Args, output: Output) -> Result<()> {
     let (rancher, clusters) = args.choice.read(Depth::State).await?;
-    let mut rows: Vec<Summary> = clusters.iter().map(|cluster| Summary::of(rancher.server(), cluster)).collect();
-    rows.sort_by(|a, b| (&a.name, &a.id).cmp(&(&b.name, &b.id)));
+    let mut list = List::new(str::to_lowercase);
+    list.replace(clusters.into_iter().map(|cluster| Summary::of(rancher.server(), &cluster)).collect());
+    let search = args.search.clone().unwrap_or_default();
+    let query = Query { search, attention: args.attention, order: args.sort, ..Query::default() };
+    let found = list.find(&query, &Selector::default());
+    let rows: Vec<&Summary> = found.rows.iter().map(|row| &row.cluster).collect();
     match output {
-        Output::Json => report::json(&json!({"clusters": rows.iter().map(to_json).collect::<Value>()})),
-        Output::Text => report::data(table(&rows)),
+        Output::Json => report::json(&json!({"clusters": rows.into_iter().map(to_json).collect::<Value>()}))?,
+        Output::Text => report::data(table(&rows))?,
     }
+    let phrases: Vec<String> = found.reasons().map(|(reason, count)| reason.phrase(count)).collect();
+    if let Some((any, reasons)) = phrases.split_first() {
+        report::say(format_args!("{any}: {}", reasons.join(", ")));
+    }
+    Ok(())
 }
 
 pub async fn export(args: &ExportArgs, output: Output) -> Result<()> {
@@ -84,6 +104,7 @@ impl Choice {
 }
 
 fn to_json(row: &Summary) -> Value {
+    let reasons = Attention::ALL[1..].iter().filter(|reason| reason.concerns(row));
     json!({
         "name": row.name,
         "id": row.id,
@@ -98,10 +119,11 @@ fn to_json(row: &Summary) -> Value {
         "settings": row.settings,
         "progress": row.progress(),
         "agents": agents_json(&row.agents),
+        "attention": reasons.map(|reason| reason.key()).collect::<Value>(),
     })
 }
 
-fn table(rows: &[Summary]) -> String {
+fn table(rows: &[&Summary]) -> String {
     let cells = |row: &Summary| {
         let mut settings: Vec<&str> = row.settings.iter().map(Field::section).collect();
         settings.dedup();
@@ -119,7 +141,7 @@ fn table(rows: &[Summary]) -> String {
         .map(|cell: &str| if cell.is_empty() { "-".into() } else { redact::message(cell) })
     };
     let heading = ["NAME", "ID", "KIND", "STATE", "KUBERNETES", "AGENT", "PROGRESS", "SETTINGS"].map(String::from);
-    let lines: Vec<[String; 8]> = [heading].into_iter().chain(rows.iter().map(cells)).collect();
+    let lines: Vec<[String; 8]> = [heading].into_iter().chain(rows.iter().copied().map(cells)).collect();
     let widths: [usize; 8] =
         std::array::from_fn(|at| lines.iter().map(|line| line[at].chars().count()).max().unwrap_or(0));
     let line = |line: &[String; 8]| {

@@ -52,6 +52,8 @@ pub enum Capability {
     PendingWithRegistry,
     /// An annotation can keep Rancher from deploying a new cluster's Fleet agent.
     ExternalFleet,
+    /// Steve's SQL cache sorts clusters by name, and filters by part of a cluster's id with `~`.
+    CacheQueries,
 }
 
 impl Capability {
@@ -63,7 +65,7 @@ impl Capability {
             Self::ManagementLeadsImports | Self::PartialComparison => &[(11, 0)],
             Self::ExternalFleet => &[(10, 3)],
             Self::FleetAgentDeployment | Self::HelmOnControlPlane => &[(11, 0)],
-            Self::WithoutRke1 => &[(12, 0)],
+            Self::WithoutRke1 | Self::CacheQueries => &[(12, 0)],
             Self::TokenSecrets => &[(13, 8), (14, 4)],
             Self::FleetAgentScheduling | Self::NamespaceOptions => &[(14, 0)],
             Self::PullSecrets | Self::WebhookCustomization | Self::TokenRotation => &[(15, 0)],

@@ -59,8 +59,8 @@ impl Rancher {
             } else if !is_taken && error.status() != 409 {
                 return Err(error);
             }
-            let all = self.all(TYPES[0]).await?.items;
-            match all.iter().find(|found| found.text("spec.displayName").eq_ignore_ascii_case(&creation.cluster.name)) {
+            let all = self.all(0, "").await?;
+            match all.items().find(|found| found.text("spec.displayName").eq_ignore_ascii_case(&creation.cluster.name)) {
                 Some(found) => return Ok(found.text("metadata.name").into()),
                 None if attempt == ATTEMPTS => return Err(error),
                 None => self.client().back_off(attempt).await,

@@ -79,7 +79,7 @@ impl Rancher {
         let path = format!("/v1/fleet.cattle.io.bundledeployments/{}?", escaped(namespace));
         let deployments = match self.client().list("list what Fleet has deployed", &path).await {
             Err(error) if error.is_unseen() => return Ok(None),
-            other => other?.items,
+            other => other?,
         };
         let names = deployments.iter().map(|deployment| deployment.text("metadata.name"));
         Ok(Some(names.filter(|bundle| *bundle != format!("fleet-agent-{name}")).map(Into::into).collect()))

@@ -51,6 +51,10 @@ impl Error {
         matches!(self, Self::Unreachable(_)) || matches!(self.status(), 408 | 429 | 500..)
     }
 
+    pub(crate) fn not_json(action: &str) -> Self {
+        Self::Unusable(format!("cannot {action}: the answer is not JSON; is this Rancher's address?"))
+    }
+
     pub(crate) fn status(&self) -> u16 {
         if let Self::Refused { status, .. } = self { *status } else { 0 }
     }

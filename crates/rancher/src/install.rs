@@ -49,12 +49,7 @@ impl Rancher {
     /// The user does not own the cluster.
     pub async fn registration_tokens(&self, id: &str) -> Result<Vec<Registration>> {
         let tokens = self.client().list("read the registration tokens", &format!("{TOKENS}/{}?", escaped(id))).await?;
-        Ok(tokens
-            .items
-            .iter()
-            .filter(|token| token.text("metadata.namespace") == id)
-            .filter_map(registration)
-            .collect())
+        Ok(tokens.iter().filter(|token| token.text("metadata.namespace") == id).filter_map(registration).collect())
     }
 }
 

@@ -1,16 +1,18 @@
 //! Reads clusters through Steve, which serves every user, whatever their access to `local`.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, time::Duration};
 
 use drover_core::{
-    identity,
+    Capability, identity,
     plan::{Object, Observed, json::Json},
 };
+use futures::future::LocalBoxFuture;
 use serde_json::Value;
 
 use crate::{
     Rancher, Result,
-    client::{Client, escaped},
+    client::escaped,
+    paging::{List, parsed},
 };
 
 /// The management clusters in Kubernetes' own API, which only users with access to `local` may call.
@@ -18,6 +20,9 @@ pub(crate) const MANAGEMENT_CLUSTERS: &str = "/apis/management.cattle.io/v3/clus
 /// Steve's names for a cluster's three objects.
 pub(crate) const TYPES: [&str; 3] =
     ["management.cattle.io.cluster", "provisioning.cattle.io.cluster", "fleet.cattle.io.cluster"];
+/// The feature that decides which engine answers Steve's lists.
+const SQL_CACHE: &str = "ui-sql-cache";
+const LISTING: &str = "list the clusters";
 /// The label that ties a Fleet cluster to its id.
 const FLEET_OWNER: &str = "management.cattle.io/cluster-name";
 /// The parts of those objects that Drover uses. The whole `spec` is needed, since a patch is made from it.
@@ -56,13 +61,8 @@ pub enum Depth {
     State,
 }
 
-/// All pages of a list.
-#[derive(Default)]
-pub(crate) struct List {
-    pub items: Vec<Value>,
-    /// Where a watch goes on from. There is none if the user may not list the type.
-    pub revision: Option<String>,
-}
+/// Objects as JSON text, which takes a tenth of a [`Value`]'s memory, by the id of their cluster.
+pub(crate) type Texts = HashMap<String, String>;
 
 impl Rancher {
     /// Every cluster that the user may see.
@@ -70,7 +70,9 @@ impl Rancher {
     /// # Errors
     /// Rancher cannot be reached, or refuses.
     pub async fn clusters(&self, depth: Depth) -> Result<Vec<Observed>> {
-        Ok(self.snapshot(depth).await?.0)
+        let mut clusters = Vec::new();
+        self.snapshot(depth, &mut |objects| clusters.push(self.observed(objects))).await?;
+        Ok(clusters)
     }
 
     /// One cluster, fresh and with its Fleet object. [`Observed::draft`] makes a form's document of it.
@@ -92,31 +94,64 @@ impl Rancher {
         let mut twin = self.namesake(&management).await?;
         // The cluster may have been renamed or moved since its provisioning object made it.
         if twin.is_null() && !identity::is_management_id(id) {
-            twin = self.all(TYPES[1]).await?.items.into_iter().find(|twin| owner(twin) == id).unwrap_or_default();
+            twin = take(&mut self.by_owner(1, "").await?.0, id);
         }
         Ok(Observed::new(&self.server().version, management, twin, Value::Null))
     }
 
-    /// The clusters, and the revision of each of [`TYPES`].
-    pub(crate) async fn snapshot(&self, depth: Depth) -> Result<(Vec<Observed>, [Option<String>; 3])> {
-        let fleet = async { if depth == Depth::State { self.all(TYPES[2]).await } else { Ok(List::default()) } };
-        let (management, twins, fleet) = futures::try_join!(self.all(TYPES[0]), self.all(TYPES[1]), fleet)?;
-        let by_owner = |items: Vec<Value>| -> HashMap<String, Value> {
-            items.into_iter().map(|item| (owner(&item).to_owned(), item)).collect()
-        };
-        let (mut twin_of, mut fleet_of) = (by_owner(twins.items), by_owner(fleet.items));
-        let mut clusters = Vec::new();
-        for management in management.items {
-            let id = management.text("metadata.name");
-            // The lists are not one snapshot, so a cluster that was just made may be in only one of them.
-            let twin = match twin_of.remove(id).filter(|_| !identity::is_management_id(id)) {
-                Some(twin) => twin,
-                None => self.namesake(&management).await?,
+    /// Gives each cluster's objects to `each`, in the order of [`TYPES`], and returns the revision of each type.
+    pub(crate) fn snapshot<'a>(
+        &'a self,
+        depth: Depth,
+        each: &'a mut dyn FnMut([Value; 3]),
+    ) -> LocalBoxFuture<'a, Result<[Option<String>; 3]>> {
+        Box::pin(async move {
+            // Most provisioning objects are only copies of a management cluster. Those that matter have ids like this.
+            let filter = match (self.has_feature(SQL_CACHE), self.has_cache_queries()) {
+                (false, _) => "&filter=status.clusterName%3Dc-m-",
+                (true, true) => "&filter=status.clusterName~c-m-",
+                (true, false) => "",
             };
-            let fleet = fleet_of.remove(id).unwrap_or_default();
-            clusters.push(Observed::new(&self.server().version, management, twin, fleet));
-        }
-        Ok((clusters, [management.revision, twins.revision, fleet.revision]))
+            let fleet =
+                async { if depth == Depth::State { self.by_owner(2, "").await } else { Ok(Default::default()) } };
+            let (management, (mut twins, twins_revision), (mut fleet, fleet_revision)) =
+                futures::try_join!(self.all(0, ""), self.by_owner(1, filter), fleet)?;
+            let mut has_all_twins = filter.is_empty();
+            for (index, text) in management.texts.into_iter().enumerate() {
+                self.give_way(index).await;
+                let management = parsed(&text);
+                let id = management.text("metadata.name");
+                let mut twin = Value::Null;
+                if !identity::is_management_id(id) {
+                    // An annotation can give a cluster any id.
+                    if !has_all_twins && !id.contains("c-m-") {
+                        (twins, has_all_twins) = (self.by_owner(1, "").await?.0, true);
+                    }
+                    twin = take(&mut twins, id);
+                }
+                // The lists are not one snapshot, so a cluster that was just made may be in only one of them.
+                if twin.is_null() {
+                    twin = self.namesake(&management).await?;
+                }
+                let fleet = take(&mut fleet, id);
+                each([management, twin, fleet]);
+            }
+            Ok([management.revision, twins_revision, fleet_revision])
+        })
+    }
+
+    /// The first `count` management clusters: by name where Steve can do that quickly, and else by id.
+    pub(crate) async fn first(&self, count: usize) -> Result<List> {
+        let sort = if self.has_cache_queries() { "&sort=spec.displayName" } else { "" };
+        // Each of Steve's engines stops early for one of these two parameters.
+        let path = format!("/v1/{}s?{}&limit={count}&pagesize={count}{sort}", TYPES[0], used_fields());
+        let mut list = List::default();
+        self.client().page(LISTING, path, &mut list).await?;
+        Ok(list)
+    }
+
+    pub(crate) fn observed(&self, [management, twin, fleet]: [Value; 3]) -> Observed {
+        Observed::new(&self.server().version, management, twin, fleet)
     }
 
     /// The provisioning object that made this management cluster, if it still goes by the same name.
@@ -140,31 +175,44 @@ impl Rancher {
         self.client().find("read the cluster", path).await
     }
 
-    pub(crate) async fn all(&self, kind: &str) -> Result<List> {
-        match self.client().list("list the clusters", &format!("/v1/{kind}s?{}&", used_fields())).await {
+    /// Every object of one of [`TYPES`] that passes `filter`, which is more of the query.
+    pub(crate) async fn all(&self, kind: usize, filter: &str) -> Result<List> {
+        // The SQL cache pages by offset, so a deletion between two pages would hide another cluster.
+        let limit = if self.has_feature(SQL_CACHE) { "" } else { "&limit=500" };
+        let path = format!("/v1/{}s?{}{filter}{limit}", TYPES[kind], used_fields());
+        match self.client().pages(LISTING, path).await {
             // Steve hides a type from a user who has no object of it. Everyone has the management type.
-            Err(error) if error.is_unseen() && kind != TYPES[0] => Ok(List::default()),
+            Err(error) if error.is_unseen() && kind != 0 => Ok(List::default()),
             other => other,
+        }
+    }
+
+    /// As [`Rancher::all`], with the revision apart.
+    fn by_owner<'a>(&'a self, kind: usize, filter: &'a str) -> LocalBoxFuture<'a, Result<(Texts, Option<String>)>> {
+        Box::pin(async move {
+            let (list, mut texts) = (self.all(kind, filter).await?, Texts::new());
+            for (index, text) in list.texts.into_iter().enumerate() {
+                self.give_way(index).await;
+                texts.insert(owner(&parsed(&text)).into(), text);
+            }
+            Ok((texts, list.revision))
+        })
+    }
+
+    fn has_cache_queries(&self) -> bool {
+        self.has_feature(SQL_CACHE) && self.server().version.has(Capability::CacheQueries)
+    }
+
+    /// Lets a page draw and take keys now and then, during work on thousands of objects.
+    async fn give_way(&self, index: usize) {
+        if index % 400 == 399 {
+            self.client().sleep(Duration::ZERO).await;
         }
     }
 }
 
-impl Client {
-    /// Follows Steve's pages. `path` ends in `?` or `&`. With its SQL cache, Steve sends everything at once.
-    pub(crate) async fn list(&self, action: &'static str, path: &str) -> Result<List> {
-        let (mut list, mut next) = (List::default(), String::new());
-        loop {
-            let mut page = self.get(action, format!("{path}limit=500{next}")).await?;
-            list.revision.get_or_insert_with(|| page.text("revision").into());
-            if let Some(Value::Array(items)) = page.get_mut("data") {
-                list.items.append(items);
-            }
-            match page.text("continue") {
-                "" => return Ok(list),
-                token => next = format!("&continue={}", escaped(token)),
-            }
-        }
-    }
+fn take(texts: &mut Texts, id: &str) -> Value {
+    texts.remove(id).map_or(Value::Null, |text| parsed(&text))
 }
 
 /// The id of the cluster that a provisioning or Fleet object belongs to.

@@ -1,30 +1,39 @@
 //! The live cluster list: list, watch, and list again whenever the watch ends.
 
-use std::{collections::HashMap, time::Duration};
+use std::time::Duration;
 
 use drover_core::{
     identity,
-    plan::{Object, Observed, Summary, json::Json},
+    plan::{Summary, json::Json},
 };
-use futures::StreamExt;
+use futures::{
+    FutureExt, StreamExt,
+    future::{Either, select},
+};
 use serde_json::{Value, json};
 
 use crate::{
     Depth, Error, Rancher, Result,
-    read::{TYPES, owner, used_fields},
+    paging::parsed,
+    read::{TYPES, Texts, owner, used_fields},
 };
 
 /// Steve sends a ping every 30 seconds, so a longer silence is a dead connection.
 const SILENCE: Duration = Duration::from_secs(75);
 /// The pause before listing again, after a watch that worked and after one that did not.
 const PAUSES: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(5)];
+/// How many clusters come ahead of the others. They fill a tall screen.
+const FIRST: usize = 50;
 
 /// News of the cluster list.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Update {
+    /// The first clusters of a long list, while the rest is on its way. They are made from one of each cluster's
+    /// objects, so they have no settings or agents yet, and their kind is not certain.
+    First(Vec<Summary>),
     /// The whole list, in place of any earlier one.
     All(Vec<Summary>),
-    /// A cluster is new or has changed.
+    /// A cluster is new, or may have changed.
     Changed(Box<Summary>),
     /// The cluster with this id is gone.
     Removed(String),
@@ -36,8 +45,9 @@ impl Rancher {
     /// Reports every cluster, and then every change, until this future is dropped. It ends only with an error that
     /// waiting cannot mend, such as an expired login.
     pub async fn watch(&self, report: &mut dyn FnMut(Update)) -> Error {
+        let mut is_first = true;
         loop {
-            let has_worked = match self.watch_once(report).await {
+            let has_worked = match self.watch_once(std::mem::take(&mut is_first), report).await {
                 Ok(has_worked) => has_worked,
                 Err(error) if error.is_passing() => {
                     report(Update::Interrupted(error));
@@ -51,11 +61,32 @@ impl Rancher {
 
     /// Lists, and follows the changes until the watch stops, which is routine. Says whether a watch started at all;
     /// where none can, listing again and again takes its place.
-    async fn watch_once(&self, report: &mut dyn FnMut(Update)) -> Result<bool> {
-        let (clusters, revisions) = self.snapshot(Depth::State).await?;
-        report(Update::All(clusters.iter().map(|cluster| Summary::of(self.server(), cluster)).collect()));
-        let mut known: HashMap<String, Observed> =
-            clusters.into_iter().map(|found| (found.id().into(), found)).collect();
+    async fn watch_once(&self, is_first: bool, report: &mut dyn FnMut(Update)) -> Result<bool> {
+        let (mut known, mut all) = (Known::default(), Vec::new());
+        let mut keep = |mut objects: [Value; 3]| {
+            let id = objects[0].text("metadata.name").to_owned();
+            for (kind, object) in objects.iter_mut().enumerate().filter(|(_, object)| !object.is_null()) {
+                known.put(kind, &id, object);
+            }
+            all.push(self.summary(objects));
+        };
+        let first = async { if is_first { self.first(FIRST).await.ok() } else { None } };
+        let revisions = match select(first.boxed_local(), self.snapshot(Depth::State, &mut keep)).await {
+            Either::Left((first, snapshot)) => {
+                // A short list is about to come whole, and would only flicker.
+                if let Some(first) = first.filter(|first| first.texts.len() == FIRST) {
+                    let alone = |management| Summary {
+                        settings: Vec::new(),
+                        agents: Vec::new(),
+                        ..self.summary([management, Value::Null, Value::Null])
+                    };
+                    report(Update::First(first.items().map(alone).collect()));
+                }
+                snapshot.await?
+            }
+            Either::Right((revisions, _)) => revisions?,
+        };
+        report(Update::All(all));
 
         let wanted = TYPES.iter().zip(revisions).filter_map(|(kind, revision)| {
             Some(json!({"resourceType": kind, "resourceVersion": revision?}).to_string())
@@ -67,8 +98,8 @@ impl Rancher {
         };
         let mut has_worked = false;
         while let Some(Some(message)) = client.within(SILENCE, messages.next()).await {
-            let mut event: Value = serde_json::from_str(&message).unwrap_or_default();
-            let object = event.get_mut("data").map(Value::take).unwrap_or_default();
+            let mut event = parsed(&message);
+            let mut object = event.get_mut("data").map(Value::take).unwrap_or_default();
             match event.text("name") {
                 "resource.start" => has_worked = true,
                 "resource.stop" => break,
@@ -76,16 +107,16 @@ impl Rancher {
                 // Someone who is only a member of a cluster may list it, but gets no events for it.
                 "ping" if !self.context().reaches_local => break,
                 "resource.remove" if object.text("type") == TYPES[0] => {
-                    known.remove(object.text("id"));
+                    known.0.iter_mut().for_each(|texts| drop(texts.remove(object.text("id"))));
                     report(Update::Removed(object.text("id").into()));
                 }
                 "resource.create" | "resource.change" => {
-                    if let Some(cluster) = self.merge(&known, object).await? {
-                        let summary = Summary::of(self.server(), &cluster);
-                        let old = known.insert(summary.id.clone(), cluster);
-                        if old.is_none_or(|old| Summary::of(self.server(), &old) != summary) {
-                            report(Update::Changed(Box::new(summary)));
-                        }
+                    let Some(kind) = TYPES.iter().position(|kind| *kind == object.text("type")) else { continue };
+                    let id = if kind == 0 { object.text("id") } else { owner(&object) }.to_owned();
+                    let is_copy = kind == 1 && identity::is_management_id(&id);
+                    // A cluster's other objects may come before its management cluster.
+                    if !is_copy && known.put(kind, &id, &mut object) && known.0[0].contains_key(&id) {
+                        report(Update::Changed(Box::new(self.summary(known.objects(&id)))));
                     }
                 }
                 _ => {}
@@ -94,24 +125,25 @@ impl Rancher {
         Ok(has_worked)
     }
 
-    /// The cluster that a changed object belongs to, with that object in it.
-    async fn merge(&self, known: &HashMap<String, Observed>, object: Value) -> Result<Option<Observed>> {
-        let kind = TYPES.iter().position(|kind| *kind == object.text("type"));
-        let id = if kind == Some(0) { object.text("id") } else { owner(&object) };
-        let is_own_primary = identity::is_management_id(id);
-        Ok(match (kind, known.get(id)) {
-            (Some(0), Some(cluster)) => Some(cluster.with(Object::Management, object)),
-            (Some(0), None) if is_own_primary => {
-                Some(Observed::new(&self.server().version, object, Value::Null, Value::Null))
-            }
-            // Its provisioning object came first, and went by unclaimed.
-            (Some(0), None) => match self.cluster(id).await {
-                Err(error) if error.is_unseen() => None,
-                other => Some(other?),
-            },
-            (Some(1), Some(cluster)) if !is_own_primary => Some(cluster.with(Object::Provisioning, object)),
-            (Some(2), Some(cluster)) => Some(cluster.with_fleet(object)),
-            _ => None,
-        })
+    fn summary(&self, objects: [Value; 3]) -> Summary {
+        Summary::of(self.server(), &self.observed(objects))
+    }
+}
+
+/// What is kept of each of [`TYPES`], since an event brings only one of a cluster's objects.
+#[derive(Default)]
+struct Known([Texts; 3]);
+
+impl Known {
+    /// Trims `object` and keeps it. Says whether it is news.
+    fn put(&mut self, kind: usize, id: &str, object: &mut Value) -> bool {
+        Summary::trim(object);
+        let text = object.to_string();
+        // The copy has no spare capacity.
+        self.0[kind].insert(id.into(), text.as_str().into()) != Some(text)
+    }
+
+    fn objects(&self, id: &str) -> [Value; 3] {
+        self.0.each_ref().map(|texts| texts.get(id).map_or(Value::Null, |text| parsed(text)))
     }
 }

@@ -2,12 +2,12 @@
 
 use std::{cell::RefCell, collections::HashMap, time::Duration};
 
-use drover_core::plan::Summary;
-use drover_rancher::{Error, Update};
+use drover_core::plan::{Object, Summary};
+use drover_rancher::{Depth, Error, Update};
 use drover_testbed::{Effect, Fault, Method, Moment, Options, Version};
 use serde_json::json;
 
-use crate::bed::{Bed, CLUSTERS, DEADLINE, User::*, on_both_versions, options};
+use crate::bed::{Bed, CLUSTERS, DEADLINE, TWINS, User::*, on_both_versions, options};
 
 on_both_versions!(the_list_follows_changes_through_broken_watches);
 
@@ -17,6 +17,7 @@ async fn the_list_follows_changes_through_broken_watches(version: Version) {
         let rancher = bed.rancher(user).await;
         let (rows, events) = (RefCell::new(HashMap::<String, Summary>::new()), RefCell::new((0, 0)));
         let mut keep = |update| match update {
+            Update::First(_) => unreachable!("a short list comes whole"),
             Update::All(all) => drop(rows.replace(all.into_iter().map(|row| (row.id.clone(), row)).collect())),
             Update::Changed(row) => {
                 events.borrow_mut().0 += 1;
@@ -62,6 +63,62 @@ async fn the_list_follows_changes_through_broken_watches(version: Version) {
         assert!(rows.borrow()["c-shpus"].name.starts_with(if user == Admin { "dropped" } else { "stopped" }));
         bed.testbed.clear_faults();
     }
+}
+
+/// Each of Steve's engines: none of the cache, its early form, and today's.
+#[tokio::test]
+async fn a_long_list_starts_early_and_agrees_with_a_full_read() {
+    for (version, has_cache) in [(Version::OLDEST, false), (Version::OLDEST, true), (Version::NEWEST, true)] {
+        let features = vec![("ui-sql-cache".into(), has_cache)];
+        let bed = Bed::start(Options { samples: 55, features, ..options(version) }).await;
+        // Its id is not of Rancher's making, and it no longer has its provisioning object's name.
+        let metadata =
+            json!({"name": "odd", "annotations": {"provisioning.cattle.io/management-cluster-name": "own-id"}});
+        let twin =
+            json!({"apiVersion": "provisioning.cattle.io/v1", "kind": "Cluster", "metadata": metadata, "spec": {}});
+        bed.testbed.local().client().post(TWINS, &twin).await.unwrap();
+        bed.settle().await;
+        bed.testbed.inject(Fault::new(Effect::Hold(Moment::Before)).on("GET", "/v1/fleet.cattle.io.clusters?"));
+        let (rancher, updates) = (bed.rancher(Admin).await, RefCell::new(Vec::new()));
+        let story = async {
+            until(|| updates.borrow().len() == 1).await;
+            bed.testbed.held().await;
+            bed.testbed.release();
+            bed.testbed.clear_faults();
+            until(|| updates.borrow().len() > 1).await;
+        };
+        let mut keep = |update| updates.borrow_mut().push(update);
+        tokio::select! {
+            error = rancher.watch(&mut keep) => panic!("{error}"),
+            () = story => {}
+        }
+        let [Update::First(first), Update::All(all), ..] = &updates.take()[..] else { panic!("first some, then all") };
+        assert_eq!((first.len(), all.len()), (50, 57));
+        let clusters = rancher.clusters(Depth::State).await.unwrap();
+        for (row, cluster) in all.iter().zip(&clusters) {
+            assert_eq!(*row, Summary::of(rancher.server(), cluster), "trimming loses nothing");
+            let has_twin = !cluster.object(Object::Provisioning).is_null();
+            assert_eq!(has_twin, row.id.starts_with("c-m-") || row.id == "own-id", "{}", row.id);
+        }
+    }
+}
+
+#[tokio::test]
+async fn list_says_what_needs_attention_and_filters_and_sorts() {
+    let bed = Bed::start(options(Version::NEWEST)).await;
+    let summary = "2 need attention: 1 disconnected, 1 never connected";
+    for (arguments, expected, said) in [
+        ("list --attention --sort -name", "old-lab new-lab", summary),
+        ("list --attention disconnected", "old-lab", summary),
+        ("list -l env=prod --search SHOP --sort settings", "shop-us shop-eu", ""),
+    ] {
+        let run = bed.drover(Admin, arguments).await.ok();
+        let names: Vec<&str> = run.out.lines().skip(1).filter_map(|line| line.split(' ').next()).collect();
+        assert_eq!((&*names.join(" "), run.err.trim()), (expected, said));
+    }
+    let listed = bed.drover(Admin, "list --cluster old-lab --output json").await.json();
+    assert_eq!(listed["clusters"][0]["attention"], json!(["disconnected"]));
+    bed.drover(Admin, "list --sort stat").await.fails(2, "did you mean `state`?");
 }
 
 #[tokio::test]

@@ -2,12 +2,30 @@
 
 use std::collections::BTreeMap;
 
+use serde_json::Value;
+
 use super::{
-    ClusterKind, Field, Observed,
+    ClusterKind, FORCE_DEPLOY, Field, Observed,
     applied::{self, AgentState, Progress, Workload},
     json::Json,
 };
 use crate::{Server, redact};
+
+/// The conditions and the annotations that a summary depends on.
+const CONDITIONS: [&str; 3] = ["Ready", "Connected", "AgentDeployed"];
+const ANNOTATIONS: [&str; 2] = [FORCE_DEPLOY, "provisioning.cattle.io/administrated"];
+/// Words for the agent settings, by the end of their names.
+const TITLES: [(&str, &str); 9] = [
+    ("Tolerations", "tolerations"),
+    ("Affinity", "affinity"),
+    ("Requirements", "resources"),
+    ("Customization", "scheduling"),
+    ("Count", "replicas"),
+    ("Budget", "budget"),
+    ("Vars", "variables"),
+    ("url", "registry"),
+    ("Secrets", "pull secrets"),
+];
 
 /// What a list shows of a cluster. It holds no setting's value, and so no password.
 #[derive(Clone, Debug, PartialEq)]
@@ -22,6 +40,8 @@ pub struct Summary {
     pub state: String,
     /// What Rancher says about that state.
     pub message: String,
+    /// Whether Rancher counts that state as an error.
+    pub has_error: bool,
     /// Whether Rancher reaches the cluster now.
     pub is_connected: bool,
     /// Whether an agent has ever called in.
@@ -52,6 +72,7 @@ impl Summary {
             kind: cluster.kind(),
             state: management.text("metadata.state.name").into(),
             message: redact::message(management.text("metadata.state.message")),
+            has_error: *management.at("metadata.state.error") == true,
             is_connected: cluster.is_connected(),
             has_connected: cluster.has_connected(),
             provider: management.text("status.provider").into(),
@@ -61,6 +82,34 @@ impl Summary {
             settings: cluster.fields().keys().filter(is_agent_setting).cloned().collect(),
             agents: applied::agents(server, cluster, None, Workload::Unseen),
         }
+    }
+
+    /// Drops the bulk of what no summary depends on from one of a cluster's objects, so that thousands can be kept.
+    pub fn trim(object: &mut Value) {
+        if let Value::Object(map) = object {
+            map.retain(|key, _| matches!(key.as_str(), "metadata" | "spec" | "status"));
+        }
+        if let Some(Value::Object(metadata)) = object.get_mut("metadata") {
+            metadata.retain(|key, _| !matches!(key.as_str(), "uid" | "resourceVersion"));
+            if let Some(Value::Object(annotations)) = metadata.get_mut("annotations") {
+                annotations.retain(|key, _| ANNOTATIONS.contains(&key.as_str()));
+            }
+        }
+        if let Some(Value::Array(conditions)) = object.get_mut("status").and_then(|status| status.get_mut("conditions"))
+        {
+            conditions.retain(|condition| CONDITIONS.contains(&condition.text("type")));
+        }
+    }
+
+    /// Its agent settings in words, such as `tolerations, Fleet affinity`; `defaults` if it has none.
+    pub fn setting_titles(&self) -> String {
+        let title = |field: &Field| {
+            let owner = field.agent().map_or("", |agent| ["", "Fleet ", "webhook "][agent as usize]);
+            let known = TITLES.iter().find(|(ending, _)| field.as_str().ends_with(ending));
+            format!("{owner}{}", known.map_or(field.key(), |(_, title)| title))
+        };
+        let titles: Vec<String> = self.settings.iter().map(title).collect();
+        if titles.is_empty() { "defaults".into() } else { titles.join(", ") }
     }
 
     /// The progress of the agent that is furthest behind.

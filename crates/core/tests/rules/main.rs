@@ -1,8 +1,10 @@
 //! The core's rules, as tables of small cases.
 
 mod advice;
+mod copied;
 mod documents;
 mod list;
+mod mutation;
 mod profiles;
 mod rollouts;
 mod secrets;
