@@ -3,7 +3,7 @@
 use std::{env, path::PathBuf};
 
 use anyhow::{Context, Result, bail};
-use drover_core::plan::json::Json;
+use drover_core::{certificate, copied, plan::json::Json};
 use drover_rancher::{Rancher, transport::Native};
 use serde_json::Value;
 
@@ -48,10 +48,14 @@ impl Args {
 
     /// A token is only ever sent to the address that came with it.
     pub fn transport(&self) -> Result<Native> {
-        let ca = self.ca_file.as_deref().map(Source::read).transpose()?.map(|source| source.text);
-        let url = self.url.as_deref().filter(|url| !url.is_empty());
-        match (url, env::var("RANCHER_TOKEN").ok().filter(|token| !token.is_empty())) {
-            (Some(url), Some(token)) => Ok(Native::new(url, token.into(), ca.as_deref())?),
+        let ca = self.ca_file.as_deref().map(Source::read).transpose()?;
+        let ca = ca.map(|source| certificate::from_pasted(&source.text));
+        // `set NAME="value"` on Windows, and Docker's `--env-file`, keep the quotes.
+        let url = self.url.as_deref().filter(|url| !url.is_empty()).map(copied::bare);
+        match (url, env::var_os("RANCHER_TOKEN").filter(|token| !token.is_empty())) {
+            (Some(url), Some(token)) => {
+                Ok(Native::new(url, copied::bare(&token.to_string_lossy()).into(), ca.as_deref())?)
+            }
             (None, Some(_)) => bail!(WrongCall("RANCHER_TOKEN is set, so set RANCHER_URL too".into())),
             (url, None) => saved_login(url, ca.as_deref())?.ok_or_else(|| {
                 WrongCall("set RANCHER_URL and RANCHER_TOKEN, or log in to this Rancher with `rancher login`".into())

@@ -1,7 +1,7 @@
 //! `drover render`.
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeSet, HashSet},
     fs,
     path::{Path, PathBuf},
 };
@@ -11,7 +11,7 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use drover_core::{
     export::{MARK, Repository},
     model::Cluster,
-    render::{self, File, Format, Usage},
+    render::{self, File, Format, Outputs, Usage},
     yaml,
 };
 use rayon::prelude::*;
@@ -75,29 +75,26 @@ pub fn run(args: &Args, output: Output) -> Result<()> {
     if is_stream && args.format == Format::Agent {
         one_manifest_only(&input, clusters)?;
     }
+    // Files in a folder need no order, so they are rendered on every core.
+    let parts = outputs.parts(if args.out.is_some() { BATCH } else { usize::MAX });
     if let Some(folder) = args.out.as_ref().filter(|folder| args.format.is_export() && folder.exists()) {
-        outputs.flat_map(|(_, rendered)| rendered.files).try_for_each(|file| ours_only(&folder.join(file.name)))?;
+        side_by_side(parts.clone(), |part| {
+            part.flat_map(|(_, rendered)| rendered.files).try_for_each(|file| ours_only(&folder.join(file.name)))
+        })?;
     }
     input.warnings().warn();
 
-    // Files in a folder need no order, so they are rendered on every core. An export's clusters share files.
-    let batch = if args.out.is_some() && !args.format.is_export() { BATCH } else { usize::MAX };
-    let deliver = |part| {
-        let outputs = render::render_all(inventory, part, secrets, args.format, &repository)?;
-        deliver(outputs, args, output, clusters.len() > 1)
-    };
-    let parts = match clusters.len() > batch {
-        true => clusters.par_chunks(batch).map(deliver).collect::<Result<Vec<_>>>()?,
-        false => vec![deliver(clusters)?],
-    };
+    let parts = side_by_side(parts, |part| deliver(part, args, output, clusters.len() > 1))?;
     let notes: BTreeSet<&str> = parts.iter().flat_map(|part| &part.notes).copied().collect();
-    let listed: Vec<Value> = parts.into_iter().flat_map(|part| part.files).collect();
-    let (count, guide) = (listed.len(), listed.first().and_then(|file| file["name"].as_str()));
+    let mut names = HashSet::new();
+    let listed: Vec<_> = parts.iter().flat_map(|part| &part.files).filter(|file| names.insert(&file.name)).collect();
+    let (count, guide) = (listed.len(), listed.first().map(|file| &file.name));
     if count == 0 {
         bail!("nothing to render. {}", notes.first().unwrap_or(&"The file has no clusters."));
     }
     if output == Output::Json {
-        return report::json(&json!({"files": listed, "notes": notes}));
+        let entry = |file: &Listed| json!({"cluster": file.cluster, "name": file.name, "command": file.command, "content": file.content});
+        return report::json(&json!({"files": listed.into_iter().map(entry).collect::<Value>(), "notes": notes}));
     }
     if let Some(guide) = guide.filter(|_| args.format.is_export()) {
         report::say(format_args!("wrote {count} files; start with {guide}"));
@@ -110,17 +107,29 @@ pub fn run(args: &Args, output: Output) -> Result<()> {
 
 /// What was written or printed.
 #[derive(Default)]
-struct Delivered {
-    files: Vec<Value>,
+struct Delivered<'a> {
+    files: Vec<Listed<'a>>,
     notes: BTreeSet<&'static str>,
 }
 
-fn deliver<'a>(
-    outputs: impl Iterator<Item = (&'a Cluster, render::Output)>,
-    args: &Args,
-    output: Output,
-    is_among_others: bool,
-) -> Result<Delivered> {
+struct Listed<'a> {
+    cluster: &'a str,
+    name: String,
+    command: Option<String>,
+    /// The text, if it is to be printed as JSON.
+    content: Option<String>,
+}
+
+/// Does `work` on each part. Starting threads takes longer than rendering a few clusters, so one part gets none.
+fn side_by_side<'a, T: Send>(
+    parts: Vec<Outputs<'a>>,
+    work: impl Fn(Outputs<'a>) -> Result<T> + Send + Sync,
+) -> Result<Vec<T>> {
+    if parts.len() > 1 { parts.into_par_iter().map(work).collect() } else { parts.into_iter().map(work).collect() }
+}
+
+fn deliver<'a>(outputs: Outputs<'a>, args: &Args, output: Output, is_among_others: bool) -> Result<Delivered<'a>> {
+    let mut made = PathBuf::new();
     let mut delivered = Delivered::default();
     for (cluster, rendered) in outputs {
         delivered.notes.extend(rendered.notes);
@@ -128,7 +137,10 @@ fn deliver<'a>(
             if let Some(folder) = &args.out {
                 let path = folder.join(&file.name);
                 let parent = path.parent().unwrap_or(folder);
-                fs::create_dir_all(parent).with_context(|| format!("cannot create {}", parent.display()))?;
+                if parent != made {
+                    fs::create_dir_all(parent).with_context(|| format!("cannot create {}", parent.display()))?;
+                    made = parent.to_owned();
+                }
                 files::write(&path, &file.content, file.holds_secrets())?;
                 file.name = path.display().to_string();
             }
@@ -137,11 +149,9 @@ fn deliver<'a>(
                 (Output::Text, _) if !is_among_others && !args.format.is_export() => announce(&file, &args.context),
                 _ => {}
             }
-            let content = (output == Output::Json && args.out.is_none()).then_some(&file.content);
             let command = file.command(&args.context);
-            delivered
-                .files
-                .push(json!({"cluster": cluster.name, "name": file.name, "command": command, "content": content}));
+            let content = (output == Output::Json && args.out.is_none()).then_some(file.content);
+            delivered.files.push(Listed { cluster: &cluster.name, name: file.name, command, content });
         }
     }
     Ok(delivered)

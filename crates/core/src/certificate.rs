@@ -2,7 +2,9 @@
 
 use sha2::{Digest, Sha256};
 
-use crate::tree;
+use crate::{copied, tree};
+
+const END: &str = "-----END CERTIFICATE-----";
 
 /// The checksum of the setting's text. It covers the text, not the certificate inside, so every byte counts.
 pub fn checksum(cacerts: &str) -> String {
@@ -11,14 +13,25 @@ pub fn checksum(cacerts: &str) -> String {
 }
 
 /// The setting's text from what was pasted: the PEM itself, perhaps indented, or Rancher's JSON or YAML around it.
+/// Prompts are left out. Other text around a certificate stays, since the setting may have it too.
 pub fn from_pasted(pasted: &str) -> String {
-    let setting = tree::parse(pasted).unwrap_or_default();
-    match setting.field("value").as_str() {
-        "" => {
-            pasted.trim().replace("\r\n", "\n").split(['\n', '\r']).map(|line| format!("{}\n", line.trim())).collect()
-        }
+    let pasted = copied::as_printed(pasted).replace("\r\n", "\n").replace('\r', "\n");
+    let lines = pasted.trim_start_matches(copied::is_unseen).lines();
+    // Without a last line end, the next prompt follows on the same line.
+    let own = lines.filter_map(|line| match line.trim_start().strip_prefix(END) {
+        Some(prompt) if copied::is_prompt_or_fence(prompt) => Some(END),
+        _ => (line.contains("-----") || !copied::is_prompt_or_fence(line)).then_some(line),
+    });
+    let text: String = own.flat_map(|line| [line, "\n"]).collect();
+    match tree::parse(&text).unwrap_or_default().field("value").as_str() {
+        "" => text.trim().split('\n').map(|line| format!("{}\n", straighten(line.trim()))).collect(),
         value => value.to_owned(),
     }
+}
+
+/// A comment keeps its own spelling, on which the checksum depends.
+fn straighten(line: &str) -> String {
+    if line.contains("CERTIFICATE") { copied::as_typed(line).into() } else { line.into() }
 }
 
 /// Whether the text holds a private key, which must be neither kept nor shown.

@@ -1,5 +1,7 @@
 //! What an agent's pod ends up with: Rancher's defaults for its version, and the user's settings on top.
 
+use std::sync::OnceLock;
+
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -80,6 +82,13 @@ pub fn default_affinity(agent: Agent, version: &Version, settings: &Settings) ->
     if let Ok(Some(affinity)) = affinity_setting(agent, settings, &Path::root()) {
         return affinity;
     }
+    // Every cluster of a file asks for the same one.
+    static BUILT: [[OnceLock<Affinity>; 2]; 3] = [const { [OnceLock::new(), OnceLock::new()] }; 3];
+    let built = &BUILT[agent as usize][usize::from(version.has(Capability::WithoutRke1))];
+    built.get_or_init(|| built_in_affinity(agent, version)).clone()
+}
+
+fn built_in_affinity(agent: Agent, version: &Version) -> Affinity {
     let rule = |key: &str, operator: &str, value: &str| json!({"matchExpressions": [{"key": key, "operator": operator, "values": [value]}]});
     let prefer = |weight: u8, label: &str| json!({"weight": weight, "preference": rule(label, "In", "true")});
     let affinity = match agent {

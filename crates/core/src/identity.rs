@@ -12,7 +12,7 @@ use crate::{
 /// The characters of the ids and tokens that Rancher generates.
 pub(crate) const RANCHER_ALPHABET: &[u8] = b"bcdfghjklmnpqrstvwxz2456789";
 const ID_ALPHABET: &[u8] = b"abcdefghijklmnopqrstuvwxyz0123456789";
-const TOKEN_LENGTH: usize = 54;
+pub(crate) const TOKEN_LENGTH: usize = 54;
 
 /// Random bytes from the operating system or the browser.
 pub type Entropy = [u8; 32];

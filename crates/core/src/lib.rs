@@ -52,7 +52,7 @@ mod version;
 
 pub use draft::Draft;
 pub use inventory::{Inventory, Server};
-pub use problem::{Position, Problem, Problems, Severity};
+pub use problem::{Position, Problem, Problems, Severity, count};
 pub use quantity::Amount;
 pub use secrets::{ClusterSecrets, Login, Secrets};
 pub use selector::Selector;

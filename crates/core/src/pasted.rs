@@ -2,6 +2,10 @@
 
 use secrecy::SecretString;
 
+use crate::{copied, identity::TOKEN_LENGTH, redact::IMPORT_PATH};
+
+const CHECKSUM_LENGTH: usize = 64;
+
 /// What a pasted text reveals.
 #[derive(Clone, Debug)]
 pub struct Registration {
@@ -20,30 +24,61 @@ pub struct Registration {
 /// # Errors
 /// What is missing or wrong, without quoting the text.
 pub fn registration(text: &str) -> Result<Registration, String> {
-    let unbroken: String = text.chars().filter(|c| !c.is_whitespace() && !matches!(c, '\\' | '\u{200b}')).collect();
+    let text = copied::as_printed(text);
+    let text = copied::as_typed(&text);
+    // Shells continue a line with a backslash or a backtick, and mark the next with `>`, as mail does.
+    let is_gap = |c: char| c.is_whitespace() || "\\`>".contains(c);
+    let unbroken: String = text.split(is_gap).collect();
     if ["{token}", "%7btoken%7d"].iter().any(|hole| unbroken.to_ascii_lowercase().contains(hole)) {
         let fix = "copy the command from Rancher's dashboard, which fills it in";
         return Err(format!("holds the placeholder {{token}} instead of the token; {fix}"));
     }
-    if unbroken.contains("/v3/import/") {
+    if unbroken.contains(IMPORT_PATH) {
         return import_url(&unbroken);
     }
-    let words: Vec<&str> =
-        text.split(|c: char| c.is_whitespace() || "='\"\\".contains(c)).filter(|w| !w.is_empty()).collect();
-    let option = |names: [&str; 2]| words.windows(2).find(|pair| names.contains(&pair[0])).map(|pair| pair[1]);
-    let (token, server) = match (option(["--token", "-Token"]), &words[..]) {
-        (Some(token), _) => (token, option(["--server", "-Server"])),
-        (None, [token]) => (*token, None),
-        (None, []) => return Err("required: the command that Rancher shows, or its token".into()),
-        (None, _) => return Err("holds neither an import URL (…/v3/import/….yaml) nor --token".into()),
+    let words: Vec<&str> = text.split(|c| is_gap(c) || "='\";".contains(c)).filter(|word| !word.is_empty()).collect();
+    let tokens: Vec<String> = after(&words, ["--token", "-Token"]).map(|rest| rejoin(rest, TOKEN_LENGTH)).collect();
+    let token = match (&tokens[..], &words[..]) {
+        ([first, others @ ..], _) if others.iter().all(|other| other == first) => first.clone(),
+        ([_, ..], _) => return Err("holds more than one token; give only this cluster's command".into()),
+        (_, []) => return Err("required: the command that Rancher shows, or its token".into()),
+        _ if words.len() == 1 || rejoin(&words, TOKEN_LENGTH) == words.concat() => words.concat(),
+        _ => return Err("holds neither an import URL (…/v3/import/….yaml) nor --token".into()),
     };
-    let ca_checksum = option(["--ca-checksum", "-CaChecksum"]).map(Into::into);
-    Ok(Registration { token: checked(token)?, server: server.map(Into::into), id: None, ca_checksum })
+    let server = after(&words, ["--server", "-Server"]).next().map(|rest| match rest {
+        [start, end, option, ..] if !end.starts_with('-') && option.starts_with('-') => format!("{start}{end}"),
+        _ => rest[0].into(),
+    });
+    let ca_checksum = after(&words, ["--ca-checksum", "-CaChecksum"]).next().map(|rest| rejoin(rest, CHECKSUM_LENGTH));
+    Ok(Registration { token: checked(&token)?, server, id: None, ca_checksum })
+}
+
+/// The words after each use of an option, whose own name may be wrapped. There is at least one.
+fn after<'a>(words: &'a [&'a str], names: [&'a str; 2]) -> impl Iterator<Item = &'a [&'a str]> {
+    (1..words.len()).filter_map(move |index| {
+        let is_named = |name: &&str| match name.strip_suffix(words[index - 1]) {
+            Some(start) => start.is_empty() || index > 1 && start == words[index - 2],
+            None => false,
+        };
+        names.iter().any(is_named).then_some(&words[index..])
+    })
+}
+
+/// The first word, with those after it if that is how it comes to the `length` that Rancher gives such a value.
+fn rejoin(words: &[&str], length: usize) -> String {
+    let mut whole = String::new();
+    for word in words.iter().take_while(|word| word.bytes().all(|c| c.is_ascii_alphanumeric())).take(length) {
+        whole += word;
+        if whole.len() == length {
+            return whole;
+        }
+    }
+    words[0].into()
 }
 
 fn import_url(text: &str) -> Result<Registration, String> {
     let cut_short = || "the import URL is cut short; it ends in <token>_<id>.yaml".to_owned();
-    let mut parts = text.split("/v3/import/");
+    let mut parts = text.split(IMPORT_PATH);
     let before = parts.next().unwrap_or_default();
     let files: Vec<&str> = parts.map(|rest| rest.split_once(".yaml").map_or("", |(file, _)| file)).collect();
     if files.iter().any(|file| *file != files[0]) {

@@ -4,6 +4,8 @@ use std::{fmt, net::IpAddr, str::FromStr};
 
 use http::Uri;
 
+use crate::{copied, redact::IMPORT_PATH};
+
 /// Rancher's `server-url`: HTTPS, without a path, and not a loopback address.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ServerUrl(String);
@@ -26,7 +28,7 @@ impl FromStr for ServerUrl {
     /// Takes the address of any page of Rancher. Messages never quote it, as it may be an import URL.
     fn from_str(text: &str) -> Result<Self, String> {
         const EXAMPLE: &str = "such as https://rancher.example.com";
-        let text = text.trim();
+        let text = copied::bare(text);
         if text.is_empty() {
             return Err(format!("required: the address that agents dial, {EXAMPLE}"));
         }
@@ -47,7 +49,7 @@ impl FromStr for ServerUrl {
             ))
         } else if !scheme.eq_ignore_ascii_case("https") {
             Err("must start with https://, the only way that agents connect".into())
-        } else if path.starts_with("/v3/import/") {
+        } else if path.starts_with(IMPORT_PATH) {
             Err("this is an import URL, which holds a secret token; give only the part before /v3".into())
         } else if !["", "dashboard", "v1", "v3", "k8s"].contains(&page) {
             Err(format!("Rancher is not served under a path; use https://{authority}"))

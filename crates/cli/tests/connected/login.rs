@@ -23,6 +23,10 @@ async fn a_token_goes_only_to_its_own_verified_rancher() {
     list(&[], &[("RANCHER_TOKEN", "token-abcde:wrong")]).await.fails(1, "not logged in");
 
     let cacert = std::fs::read_to_string(&facts.ca_file).unwrap();
+    bed.write("copied.pem", &cacert.lines().map(|line| format!("  {line}\r\n")).collect::<String>());
+    let (url, token) = (format!("\"{}/dashboard/home#a\"", facts.url), format!("“{}”\u{a0}\r", facts.admin_token));
+    list(&[], &[("RANCHER_URL", &url), ("RANCHER_TOKEN", &token), ("RANCHER_CA_FILE", "copied.pem")]).await.ok();
+
     let server = json!({"url": format!("{}/v3", facts.url), "tokenKey": facts.restricted_token, "cacert": cacert});
     bed.write(".rancher/cli2.json", &json!({"CurrentServer": "a", "Servers": {"a": server}}).to_string());
     assert!(!list(&all, &[]).await.ok().says("shop-us").out.contains("shop-eu"));

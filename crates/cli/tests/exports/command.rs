@@ -43,6 +43,23 @@ fn only_drovers_own_files_are_replaced() -> Result<()> {
 }
 
 #[test]
+fn a_folder_written_on_every_core_holds_what_one_pass_lists() -> Result<()> {
+    let folder = TempDir::new()?;
+    let more: String = (0..100).map(|index| format!("{{name: site-{index}, route: import}}, ")).collect();
+    let files = |arguments: &str| -> Result<Vec<Value>> {
+        let file = FILE.replace("clusters: [", &format!("clusters: [{more}"));
+        let (_, stdout, _) = render_file(&folder, &file, &format!("--format terraform --output json{arguments}"))?;
+        Ok(serde_json::from_value(serde_json::from_str::<Value>(&stdout)?["files"].take())?)
+    };
+    let (listed, written) = (files("")?, files(" --out out")?);
+    assert!(listed.len() > 200 && listed.len() == written.len());
+    for (listed, written) in listed.iter().zip(&written) {
+        assert_eq!(listed["content"], fs::read_to_string(folder.path().join(written["name"].as_str().unwrap()))?);
+    }
+    Ok(())
+}
+
+#[test]
 fn applications_point_at_the_given_repository() -> Result<()> {
     let folder = TempDir::new()?;
     let arguments = "--format argocd --out out --git-path ./fleet/rancher/ --git-url";
@@ -57,7 +74,11 @@ fn applications_point_at_the_given_repository() -> Result<()> {
 
 /// The exit code and both outputs of `drover render` on [`FILE`].
 fn render(folder: &TempDir, arguments: &str) -> Result<(i32, String, String)> {
-    fs::write(folder.path().join("clusters.yaml"), FILE)?;
+    render_file(folder, FILE, arguments)
+}
+
+fn render_file(folder: &TempDir, file: &str, arguments: &str) -> Result<(i32, String, String)> {
+    fs::write(folder.path().join("clusters.yaml"), file)?;
     let mut command = Command::new(env!("CARGO_BIN_EXE_drover"));
     let output = command.args(["render", "clusters.yaml"]).args(arguments.split(' ')).current_dir(folder).output()?;
     Ok((output.status.code().unwrap_or(-1), String::from_utf8(output.stdout)?, String::from_utf8(output.stderr)?))

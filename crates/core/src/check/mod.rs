@@ -17,6 +17,8 @@ mod case;
 mod dump;
 mod finding;
 mod guard;
+mod index;
+mod machine;
 mod objects;
 mod placement;
 mod report;

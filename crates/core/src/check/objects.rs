@@ -37,6 +37,16 @@ impl Node {
         self.string("metadata.namespace")
     }
 
+    /// What an event is about; `Null` for any other object.
+    pub(super) fn subject(&self) -> &Self {
+        if self.has("involvedObject") { self.field("involvedObject") } else { self.field("regarding") }
+    }
+
+    /// The name of an event's subject, or any other object's own.
+    pub(super) fn subject_name(&self) -> &str {
+        if self.subject().exists() { self.subject().string("name") } else { self.name() }
+    }
+
     pub(super) fn label(&self, key: &str) -> &str {
         self.at("metadata.labels").field(key).as_str()
     }

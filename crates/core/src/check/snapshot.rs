@@ -1,13 +1,16 @@
 //! What was seen of a cluster, and of Rancher, cut down to what the rules read.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use compact_str::CompactString;
 
-use super::{Component, objects::Amounts};
+use super::{
+    Component,
+    index::Index,
+    machine::{Machine, Resident},
+};
 use crate::{
     Version,
-    effective::REQUIRED,
     plan::Observed,
     tree::{Node, Path},
     turtles::fleet::RANCHERS_LABEL,
@@ -18,6 +21,8 @@ use crate::{
 pub(super) const MANAGEMENT: &str = "management.cattle.io";
 /// Not a kind: it counts as listed once pods of any namespace have been seen.
 pub(super) const ALL_PODS: &str = "AllPods";
+/// Not a kind: the key of the objects that are, or are about, a part of a [`Component`].
+const COMPONENTS: &str = " components";
 /// The name of both of Rancher's webhook configurations.
 pub(super) const WEBHOOKS: &str = "rancher.cattle.io";
 
@@ -29,42 +34,22 @@ pub struct Snapshot {
     /// What could not be read, and why.
     pub(super) gaps: Vec<String>,
     machines: Vec<Machine>,
-    objects: Vec<(CompactString, Node)>,
+    objects: Vec<Node>,
     /// The index of each machine by its name, and of each other object by its kind, namespace and name.
     places: HashMap<String, usize>,
-    listed: Vec<CompactString>,
-}
-
-/// A Kubernetes node, and the pods on it.
-#[derive(Clone, Default)]
-pub(super) struct Machine {
-    /// Empty for a node that only a pod has spoken of.
-    pub name: CompactString,
-    pub labels: Node,
-    pub taints: Node,
-    pub is_cordoned: bool,
-    pub kubelet: CompactString,
-    pub allocatable: Amounts,
-    pub residents: Vec<Resident>,
-}
-
-/// A pod that takes room on a node.
-#[derive(Clone)]
-pub(super) struct Resident {
-    pub name: CompactString,
-    pub namespace: CompactString,
-    pub labels: Node,
-    pub requests: Amounts,
-    pub priority: i64,
-    /// The terms of its required anti-affinity.
-    pub shuns: Node,
+    /// The objects by their kind, and by their kind and each name that may be their cluster's.
+    index: Index,
+    taint_sets: HashMap<String, usize>,
+    /// The pods that take room, by their node, namespace and name.
+    residents: HashSet<String>,
+    listed: HashSet<String>,
 }
 
 impl Snapshot {
     /// Records that every object of this kind was asked for, so that one which is absent does not exist.
     pub fn mark_listed(&mut self, kind: &str) {
         if !self.has(kind) {
-            self.listed.push(kind.into());
+            self.listed.insert(kind.into());
         }
     }
 
@@ -157,15 +142,14 @@ impl Snapshot {
                 "" => self.objects.len().to_string(),
                 name => format!("{kind}/{}/{name}", object.namespace()),
             };
-            match *self.places.entry(format!("/{key}")).or_insert(self.objects.len()) {
-                index if index < self.objects.len() => self.objects[index].1 = object,
-                _ => self.objects.push((kind, object)),
-            }
+            let place = *self.places.entry(format!("/{key}")).or_insert(self.objects.len());
+            self.file(&kind, &object, place);
+            if place < self.objects.len() { self.objects[place] = object } else { self.objects.push(object) }
         }
     }
 
     pub(super) fn has(&self, kind: &str) -> bool {
-        self.listed.iter().any(|listed| listed == kind)
+        self.listed.contains(kind)
     }
 
     pub(super) fn machines(&self) -> impl Iterator<Item = &Machine> {
@@ -173,16 +157,31 @@ impl Snapshot {
     }
 
     pub(super) fn objects(&self) -> impl Iterator<Item = &Node> {
-        self.objects.iter().map(|(_, object)| object)
+        self.objects.iter()
     }
 
-    pub(super) fn all(&self, kind: &'static str) -> impl Iterator<Item = &Node> {
-        self.objects.iter().filter(move |(own, _)| own == kind).map(|(_, object)| object)
+    pub(super) fn all(&self, kind: &str) -> impl Iterator<Item = &Node> + use<'_> {
+        self.index.get(kind).iter().map(|place| &self.objects[*place])
+    }
+
+    /// The objects of one of Rancher's kinds that may belong to the cluster with this id or name.
+    pub(super) fn naming(&self, kind: &str, cluster: &str) -> impl Iterator<Item = &Node> + use<'_> {
+        self.all(&if cluster.is_empty() { kind.into() } else { format!("{kind} {cluster}") })
+    }
+
+    /// The components' workloads and pods, and the events about them.
+    pub(super) fn about_components(&self) -> impl Iterator<Item = &Node> {
+        self.all(COMPONENTS)
+    }
+
+    /// Whether a component's pod of this name exists, and has neither ended nor been deleted.
+    pub(super) fn is_live(&self, name: &str) -> bool {
+        Component::NAMESPACES.iter().any(|namespace| is_live(self.object("Pod", namespace, name)))
     }
 
     /// One object, or `Null`.
     pub(super) fn object(&self, kind: &str, namespace: &str, name: &str) -> &Node {
-        self.places.get(&format!("/{kind}/{namespace}/{name}")).map_or(&Node::Null, |index| &self.objects[*index].1)
+        self.places.get(&format!("/{kind}/{namespace}/{name}")).map_or(&Node::Null, |index| &self.objects[*index])
     }
 
     /// The value of one of Rancher's settings, which is its default while it is empty.
@@ -194,9 +193,7 @@ impl Snapshot {
 
     /// A component's pods, except those that have ended or are on their way out.
     pub(super) fn pods(&self, component: Component) -> impl Iterator<Item = &Node> {
-        self.all("Pod").filter(move |pod| {
-            Component::of(pod.name()) == Some(component) && !has_ended(pod) && !pod.has("metadata.deletionTimestamp")
-        })
+        self.all("Pod").filter(move |pod| Component::of(pod.name()) == Some(component) && is_live(pod))
     }
 
     /// The pod spec in a component's workload, or else that of one of its pods, or `Null`.
@@ -212,13 +209,26 @@ impl Snapshot {
             "" => cluster.name() != "local",
             _ => cluster.name() == name || cluster.string("spec.displayName") == name,
         };
-        let mut meant = self.all(MANAGEMENT).filter(is_meant);
+        let mut meant = self.naming(MANAGEMENT, name).filter(is_meant);
         let management = meant.next().filter(|_| meant.next().is_none())?;
         let id = management.name();
-        let twin = self.all("provisioning.cattle.io").find(|twin| twin.string("status.clusterName") == id);
-        let fleet = self.all("fleet.cattle.io").find(|fleet| fleet.label(RANCHERS_LABEL) == id);
+        let twin = self.naming("provisioning.cattle.io", id).find(|twin| twin.string("status.clusterName") == id);
+        let fleet = self.naming("fleet.cattle.io", id).find(|fleet| fleet.label(RANCHERS_LABEL) == id);
         let [management, twin, fleet] = [Some(management), twin, fleet].map(|o| yaml::value(o.unwrap_or(&Node::Null)));
         Some(Observed::new(version, management, twin, fleet))
+    }
+
+    fn file(&mut self, kind: &str, object: &Node, place: usize) {
+        self.index.add(kind.into(), place);
+        if Component::of(object.subject_name()).is_some() {
+            self.index.add(COMPONENTS.into(), place);
+        }
+        if kind.contains('.') || kind == "ClusterRegistrationToken" {
+            let paths = ["metadata.name", "metadata.namespace", "spec.displayName", "status.clusterName"];
+            for name in paths.iter().map(|path| object.string(path)).chain([object.label(RANCHERS_LABEL)]) {
+                self.index.add(format!("{kind} {name}"), place);
+            }
+        }
     }
 
     fn machine(&mut self, name: &str) -> &mut Machine {
@@ -232,33 +242,24 @@ impl Snapshot {
     fn add_machine(&mut self, node: Node) {
         // Rancher has a kind of the same name.
         if !node.string("apiVersion").contains('/') {
+            let count = self.taint_sets.len();
+            let new = Machine::new(&node, &mut |taints| *self.taint_sets.entry(taints).or_insert(count));
             let machine = self.machine(node.name());
-            machine.name = node.name().into();
-            machine.labels = node.at("metadata.labels").clone();
-            machine.taints = node.at("spec.taints").clone();
-            machine.is_cordoned = node.string("spec.unschedulable") == "true";
-            machine.kubelet = node.string("status.nodeInfo.kubeletVersion").into();
-            machine.allocatable = Amounts::of(node.at("status.allocatable"));
+            *machine = Machine { residents: std::mem::take(&mut machine.residents), ..new };
         }
     }
 
     fn add_resident(&mut self, pod: &Node) {
-        if pod.string("spec.nodeName").is_empty() || has_ended(pod) {
-            return;
-        }
-        let resident = Resident {
-            name: pod.name().into(),
-            namespace: pod.namespace().into(),
-            labels: pod.at("metadata.labels").clone(),
-            requests: Amounts::of_pod(pod.at("spec")),
-            priority: pod.string("spec.priority").parse().unwrap_or_default(),
-            shuns: pod.at("spec.affinity.podAntiAffinity").field(REQUIRED).clone(),
-        };
-        let residents = &mut self.machine(pod.string("spec.nodeName")).residents;
-        if !residents.iter().any(|other| other.name == resident.name && other.namespace == resident.namespace) {
-            residents.push(resident);
+        let node = pod.string("spec.nodeName");
+        let key = format!("{node}/{}/{}", pod.namespace(), pod.name());
+        if !node.is_empty() && !has_ended(pod) && self.residents.insert(key) {
+            self.machine(node).residents.push(Resident::new(pod));
         }
     }
+}
+
+fn is_live(pod: &Node) -> bool {
+    pod.exists() && !has_ended(pod) && !pod.has("metadata.deletionTimestamp")
 }
 
 fn has_ended(pod: &Node) -> bool {

@@ -37,8 +37,10 @@ pub(super) fn check_rancher(request: &Request) -> Result<(), Problems> {
 /// Refuses a cluster whose Rancher-side objects would have another cluster's id.
 pub(crate) fn check_id(request: &Request) -> Result<(), Problems> {
     let id = request.inventory.path_of(request.cluster).key("id");
-    let mut clashes = request.inventory.warnings().iter().filter(|warning| warning.path == id);
-    clashes.try_for_each(|clash| request.refuse(&clash.message))
+    // Ids are compared after all else, so the many other warnings that a large file may have need no search.
+    let on_ids =
+        request.inventory.warnings().iter().rev().take_while(|own| own.path.steps().last() == id.steps().last());
+    on_ids.filter(|warning| warning.path == id).try_for_each(|clash| request.refuse(&clash.message))
 }
 
 pub(super) fn agent_output(request: &Request) -> Output {

@@ -10,8 +10,8 @@ mod read;
 
 use compact_str::{CompactString, ToCompactString};
 pub(crate) use locate::locate;
-pub(crate) use parse::events;
 pub use parse::{MAX_BYTES, parse, parse_documents};
+pub(crate) use parse::{MAX_DEPTH, MAX_VALUES, TOO_DEEP, TOO_MANY, events, why_invalid};
 pub use path::{Path, Step};
 pub use read::read;
 use serde::{Serialize, Serializer};

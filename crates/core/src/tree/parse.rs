@@ -6,12 +6,21 @@ use compact_str::CompactString;
 use granit_parser::{Event, Marker, Options, Parser, ScalarStyle, ScanError, StrInput};
 
 use super::Node;
-use crate::{Position, Problems, problem::quoted};
+use crate::{
+    Position, Problems,
+    copied::{self, NO_BREAK},
+    problem::quoted,
+};
 
 /// The largest text that is read.
 pub const MAX_BYTES: usize = 64 << 20;
 /// The deepest nesting that is read.
-const MAX_DEPTH: usize = 64;
+pub(crate) const MAX_DEPTH: usize = 64;
+pub(crate) const TOO_DEEP: &str = "nested deeper than the limit of 64 levels";
+/// The most values that are held at once. Real files spend more than eight bytes on each, so they meet
+/// [`MAX_BYTES`] first.
+pub(crate) const MAX_VALUES: usize = 8_000_000;
+pub(crate) const TOO_MANY: &str = "more than the limit of 8 million values";
 /// How much anchors and aliases may copy, counting each value as its text plus [`NODE_BYTES`]. It lets each of
 /// 50,000 clusters share a block of 80 values.
 const MAX_COPIED_BYTES: usize = 256 << 20;
@@ -52,13 +61,14 @@ fn documents(source: &str) -> Result<Vec<(Position, Node)>, Problems> {
     if source.len() > MAX_BYTES {
         return Err(Problems::one(super::Path::root(), "the file is larger than the limit of 64 MiB"));
     }
-    if let Some(offset) = source.find(char::REPLACEMENT_CHARACTER) {
+    // UTF-16 without its byte order mark decodes to letters and NULs.
+    if let Some(offset) = source.find('\0').or_else(|| source.find("\u{fffd}")) {
         let before = &source[..offset];
         let column = before.chars().rev().take_while(|c| *c != '\n').count() + 1;
         let place = Position { line: before.matches('\n').count() + 1, column };
         return Err(Problems::at(place, "this character could not be decoded; save the file as UTF-8"));
     }
-    let mut builder = Builder { source, parser: events(source), anchors: HashMap::new(), copied: 0 };
+    let mut builder = Builder { source, parser: events(source), anchors: HashMap::new(), copied: 0, values: 0 };
     let mut documents = Vec::new();
     loop {
         match builder.next()? {
@@ -77,6 +87,7 @@ struct Builder<'a> {
     parser: Parser<'a, StrInput<'a>>,
     anchors: HashMap<usize, Node>,
     copied: usize,
+    values: usize,
 }
 
 impl<'a> Builder<'a> {
@@ -89,8 +100,9 @@ impl<'a> Builder<'a> {
     }
 
     fn node(&mut self, event: Event<'a>, start: Position, depth: usize) -> Result<Node, Problems> {
-        if depth > MAX_DEPTH {
-            return Err(too_deep(start));
+        self.values += 1;
+        if depth > MAX_DEPTH || self.values > MAX_VALUES {
+            return Err(Problems::at(start, if depth > MAX_DEPTH { TOO_DEEP } else { TOO_MANY }));
         }
         let anchor = event.anchor_id();
         let node = match event {
@@ -156,16 +168,23 @@ impl<'a> Builder<'a> {
 fn syntax_error(source: &str, error: &ScanError) -> Problems {
     let place = position(error.marker());
     let lines = || source.lines().zip(1..).take(place.line);
-    let (place, cause) = match lines().find(|(text, _)| text.contains(":\u{a0}") || text.starts_with('\u{a0}')) {
-        Some((_, line)) => {
-            (Position { line, column: 1 }, "this line has a no-break space; type an ordinary one".into())
-        }
-        None if lines().last().is_some_and(|(text, _)| text.starts_with("```")) => {
-            (place, "remove this Markdown fence".into())
-        }
-        None => (place, error.info()),
+    let has_no_break = |text: &str| {
+        text.trim_ascii_start().starts_with(NO_BREAK) || text.contains(":\u{a0}") || text.contains("-\u{a0}")
     };
-    Problems::at(place, format!("not valid YAML: {cause}"))
+    let is_prompt = |text: &str| !text.starts_with(' ') && !text.contains(": ") && copied::is_prompt_or_fence(text);
+    let (line, cause) = match lines().find(|(text, _)| has_no_break(text) || is_prompt(text)) {
+        Some((text, line)) if has_no_break(text) => (line, "this line has a no-break space; type an ordinary one"),
+        Some((text, line)) if text.starts_with("```") => (line, "remove this Markdown fence"),
+        Some((_, line)) => (line, "remove this shell prompt"),
+        None => return Problems::at(place, why_invalid(error)),
+    };
+    Problems::at(Position { line, column: 1 }, format!("not valid YAML: {cause}"))
+}
+
+/// The parser looks ahead through brackets, and so meets its own limit on nesting before ours is reached.
+pub(crate) fn why_invalid(error: &ScanError) -> String {
+    let cause = error.info();
+    if cause.contains("recursion limit") { TOO_DEEP.into() } else { format!("not valid YAML: {cause}") }
 }
 
 /// Copies an anchored value, after charging its size to `copied`.
@@ -176,7 +195,7 @@ fn copy(node: &Node, copied: &mut usize, start: Position, depth: usize) -> Resul
         return Err(Problems::at(start, "aliases expand past the limit of 256 MiB; use a profile to share settings"));
     }
     if depth + height > MAX_DEPTH {
-        return Err(too_deep(start));
+        return Err(Problems::at(start, TOO_DEEP));
     }
     Ok(node.clone())
 }
@@ -187,8 +206,4 @@ fn measure(node: &Node) -> (usize, usize) {
         let (child_bytes, child_height) = measure(child);
         (bytes + key_bytes + child_bytes, height.max(child_height + 1))
     })
-}
-
-fn too_deep(start: Position) -> Problems {
-    Problems::at(start, format!("nested deeper than the limit of {MAX_DEPTH} levels"))
 }

@@ -7,11 +7,19 @@ use std::cell::RefCell;
 
 use compact_str::CompactString;
 use serde::de::{
-    DeserializeOwned, DeserializeSeed, Deserializer, IntoDeserializer, MapAccess, SeqAccess, Visitor, value::Error,
+    DeserializeOwned, DeserializeSeed, Deserializer, Error as _, IntoDeserializer, MapAccess, SeqAccess, Visitor,
+    value::Error,
 };
 
 use super::{Node, Path, Step};
-use crate::{Problems, problem::suggest};
+use crate::{
+    Problems,
+    copied::{self, NO_BREAK},
+    problem::suggest,
+};
+
+/// Reading stops here, since each problem takes far more memory than the text that causes it.
+const MAX_PROBLEMS: usize = 100_000;
 
 /// Reads `node`, which lies at `path` of its document, and adds what is wrong with its shape to `problems`.
 pub fn read<T: DeserializeOwned + Default>(node: &Node, path: &Path, problems: &mut Problems) -> T {
@@ -30,6 +38,29 @@ struct State<'p> {
 impl State<'_> {
     fn report(&mut self, message: String) {
         self.problems.error(self.path.clone(), message);
+    }
+
+    fn may_go_on(&self) -> Result<(), Error> {
+        if self.problems.len() < MAX_PROBLEMS {
+            Ok(())
+        } else {
+            Err(Error::custom("reading stopped at the limit of 100,000 problems"))
+        }
+    }
+
+    /// Refuses an unquoted value that is not what it looks like. Prose may have any character.
+    fn check_copied(&mut self, text: &str) {
+        let is_prose = |step: &Step| matches!(step, Step::Key(key) if key == "description" || key == "annotations");
+        let is_hidden = |c| c == NO_BREAK || copied::is_unseen(c);
+        let cause = match copied::within_curly_quotes(text) {
+            _ if self.path.0.iter().any(is_prose) => return,
+            Some(_) => "has curly quotes; type straight ones",
+            None if text.starts_with(is_hidden) || text.ends_with(is_hidden) => {
+                "has a no-break space or an unseen character at one end; type it again"
+            }
+            None => return,
+        };
+        self.report(format!("{cause}, or put the whole value in \"quotes\" if that is meant"));
     }
 }
 
@@ -52,7 +83,12 @@ impl<'a, 'p> Reader<'a, 'p> {
     }
 
     fn text(self) -> &'a str {
-        if matches!(self.node, Node::List(_) | Node::Map(_)) { self.expected("text") } else { self.node.as_str() }
+        match self.node {
+            Node::List(_) | Node::Map(_) => return self.expected("text"),
+            Node::Plain(text) if !text.is_ascii() => self.state.borrow_mut().check_copied(text),
+            _ => {}
+        }
+        self.node.as_str()
     }
 
     fn number<T: std::str::FromStr + Default>(self) -> T {
@@ -152,6 +188,7 @@ impl<'de> SeqAccess<'de> for Items<'_, '_> {
 
     fn next_element_seed<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Result<Option<T::Value>, Error> {
         let Some(item) = self.items.get(self.next) else { return Ok(None) };
+        self.reader.state.borrow().may_go_on()?;
         self.next += 1;
         self.reader.inside(Step::Index(self.next - 1), item, |reader| seed.deserialize(reader)).map(Some)
     }
@@ -170,19 +207,24 @@ struct Entries<'a, 'p> {
 
 impl<'a> Entries<'a, '_> {
     /// Moves to the next entry worth reading, reporting the unknown keys on the way.
-    fn next_known(&mut self) -> Option<&'a str> {
+    fn next_known(&mut self) -> Result<Option<&'a str>, Error> {
         loop {
-            let (key, value) = self.rest.first()?;
-            match self.fields {
+            let Some((key, value)) = self.rest.first() else { return Ok(None) };
+            self.reader.state.borrow().may_go_on()?;
+            let message = match self.fields {
+                _ if key.starts_with(NO_BREAK) => {
+                    Some("this line is indented with no-break spaces; type ordinary ones".into())
+                }
                 Some(fields) if !fields.contains(&key.as_str()) => {
                     let is_secret = ["token", "password", "username"].contains(&key.as_str());
                     let advice = if is_secret { "secrets go in the secrets file".into() } else { suggest(key, fields) };
-                    self.reader.inside(Step::Key(key.clone()), value, |reader| {
-                        reader.state.borrow_mut().report(format!("unknown key; {advice}"));
-                    });
+                    Some(format!("unknown key; {advice}"))
                 }
-                Some(_) if *value == Node::Null => {}
-                _ => return Some(key),
+                Some(_) if *value == Node::Null => None,
+                _ => return Ok(Some(key)),
+            };
+            if let Some(message) = message {
+                self.reader.inside(Step::Key(key.clone()), value, |reader| reader.state.borrow_mut().report(message));
             }
             self.rest = &self.rest[1..];
         }
@@ -193,7 +235,7 @@ impl<'de> MapAccess<'de> for Entries<'_, '_> {
     type Error = Error;
 
     fn next_key_seed<K: DeserializeSeed<'de>>(&mut self, seed: K) -> Result<Option<K::Value>, Error> {
-        self.next_known().map(|key| seed.deserialize(key.into_deserializer())).transpose()
+        self.next_known()?.map(|key| seed.deserialize(key.into_deserializer())).transpose()
     }
 
     fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value, Error> {

@@ -49,6 +49,13 @@ fn every_form_reads_the_same_whatever_surrounds_it() {
         for text in [
             format!("me@laptop:~$ kubectl get nodes\nWarning: old client\n{form}me@laptop:~$ kubectl logs\n{LOG}"),
             format!("\u{feff}{form}{LOG}").replace('\n', "\r\n"),
+            format!("{form}{LOG}").replace('\n', "\r"),
+            format!("{form}{}", LOG.replace(' ', "\u{a0}")),
+            format!("{form}{LOG}").replace("\n ", "\n\u{a0}"),
+            format!("{form}{LOG}")
+                .replace("Node", "\u{1b}[0;32mNode\u{1b}[m")
+                .replace("not ", "\u{1b}[1mnot\u{1b}[0m "),
+            format!("{form}{}", LOG.chars().flat_map(|c| [c, '\0']).collect::<String>()),
             format!("[pod/a] {LOG}{{\"level\":\"info\"}}\n{{\"cut\n```\n{form}```\n{form}error: no such resource\n"),
         ] {
             let found = report(Question::After, "", &text);
@@ -65,7 +72,37 @@ fn damage_is_refused_with_its_line() {
         read("$ kubectl\napiVersion: v1\nkind: Node\nmetadata:\n  a: b: c\n").starts_with("line 5: not valid YAML")
     );
     assert!(read(&format!("{{\"kind\": {}", "[".repeat(100))).contains("64 levels"));
+    assert!(read(&"{\"status\": {\"images\": [\n".repeat(1000)).contains("the JSON ends too early"));
     assert!(read(&format!("kind: {}{}", "[".repeat(100), "]".repeat(100))).contains("64 levels"));
+}
+
+#[test]
+fn curly_quotes_and_capitals_change_no_finding() {
+    let node =
+        "kind: Node\nmetadata:\n  name: one\n  labels:\n    kubernetes.io/os: 'linux'\nspec:\n  unschedulable: true\n";
+    let clean = format!("{node}{}", LOG.replace("Could not resolve host", "Couldn't connect to server"));
+    let copied = clean.replacen('\'', "‘", 1).replace('\'', "’").replace("true", "True");
+    let expected = report(Question::After, "", &clean);
+    assert_eq!(rules(&expected), ["no-node", "no-node", "no-node", "no-node", "connection-refused"]);
+    assert_eq!(report(Question::After, "", &copied).to_text(), expected.to_text());
+}
+
+/// Each of these would take minutes if some step searched all that came before it.
+#[test]
+fn odd_shapes_are_read_to_their_end() {
+    let list =
+        |item: &dyn Fn(usize) -> Value| json!({"kind": "List", "items": (0..30_000).map(item).collect::<Value>()});
+    let message = format!("OOMKilled {}", "a:".repeat(30_000));
+    let event = json!({"kind": "Event", "metadata": {"namespace": "cattle-system"}, "regarding": {"name": "fleet-agent"}, "note": message});
+    for shape in [
+        "\u{feff}".repeat(300_000),
+        r#"{"kind":"A"}"#.repeat(50_000),
+        list(&|index| json!({"kind": format!("K{index}")})).to_string(),
+        list(&|index| json!({"kind": "Pod", "metadata": {"name": index}, "spec": {"nodeName": "one"}})).to_string(),
+        event.to_string(),
+    ] {
+        assert!(rules(&report(Question::After, "", &format!("{shape}\n{LOG}"))).contains(&"dns"));
+    }
 }
 
 #[test]

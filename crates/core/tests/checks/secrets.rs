@@ -9,6 +9,7 @@ fn secrets_are_removed_from_findings_and_tickets() {
     let forms = [
         "--token SECRET",
         "--token=SECRET",
+        "-Token 'SECRET'",
         "https://rancher.example.com/v3/import/SECRET_c-7xk2p.yaml",
         "with token SECRET",
         "with token starting with SECRET",

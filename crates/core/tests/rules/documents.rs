@@ -1,13 +1,13 @@
 //! Reading YAML, its limits, and adding to a file.
 
 use drover_core::{
-    Draft,
     model::{Cluster, Route},
     starter,
     tree::{self, Node},
     yaml,
 };
 use proptest::{prelude::*, test_runner::RngSeed};
+use serde_json::Value;
 
 use crate::{assert_refused, file, validate};
 
@@ -27,6 +27,9 @@ fn refuses_ambiguous_and_oversized_text() {
         ("a: 1\n---\nb: 2".into(), "second YAML document"),
         ("```yaml\na: 1\n```".into(), "Markdown fence"),
         ("a:\u{a0}1\nb: 2".into(), "no-break space"),
+        ("me@host:~$ cat clusters.yaml\na: 1\nb: 2".into(), "shell prompt"),
+        ("a\0:\0 \0".into(), "save the file as UTF-8"),
+        ("[".repeat(1000), "64 levels"),
         ("a: &a [*a]".into(), "alias"),
         (format!("{}{}", "[".repeat(70), "]".repeat(70)), "64 levels"),
         (format!("a0: &a0 {}\n{doubling}", "x".repeat(100_000)), "aliases expand"),
@@ -36,6 +39,14 @@ fn refuses_ambiguous_and_oversized_text() {
     ] {
         assert_refused(validate(&text), expected);
     }
+}
+
+#[test]
+fn reading_stops_at_too_many_problems() {
+    let problems =
+        validate(&file("2.15.0", &format!("name: a, agentEnvVars: [{}]", "a,".repeat(150_000)))).unwrap_err();
+    assert_eq!(problems.len(), 100_001);
+    assert_eq!(problems[100_000].to_string(), "reading stopped at the limit of 100,000 problems");
 }
 
 #[test]
@@ -54,6 +65,23 @@ fn adding_a_cluster_keeps_every_other_byte() {
     assert_refused(starter::add_cluster("{clusters: [{name: a}]}", &cluster), "add by hand");
 }
 
+/// Mostly what manifests are made of, with some of all that YAML treats specially.
+fn any_value() -> impl Strategy<Value = Value> {
+    let odd = "(?i:y|n|no|on|yes|off|nan|inf|null|true|false)|[ -~\n\r\t\u{85}é]{0,6}|[-:#e_.0-9]{0,5}|(a b){80}|a{250,260}|a{1100}";
+    let text = move |weight| prop_oneof![weight => "[a-zA-Z][-a-zE0-9_./]{0,4}", 1 => odd];
+    let scalar = prop_oneof![
+        8 => text(1).prop_map(Value::from),
+        1 => any::<Option<bool>>().prop_map(Value::from),
+        1 => any::<i64>().prop_map(Value::from),
+        1 => any::<f64>().prop_map(Value::from),
+    ];
+    let map = move |inner| prop::collection::vec((text(20), inner), 0..4).prop_map(Value::from_iter);
+    let nested = scalar.prop_recursive(5, 30, 2, move |inner| {
+        prop_oneof![2 => map(inner.clone()), 1 => prop::collection::vec(inner, 0..4).prop_map(Value::from)]
+    });
+    map(nested.boxed())
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::with_cases(2000) })]
 
@@ -65,12 +93,10 @@ proptest! {
     }
 
     #[test]
-    fn damaged_files_never_panic(place in any::<prop::sample::Index>(), cut in 0..12_usize, junk in "[\\[\\]{}:,&*!|>'\"\n \\-é0-9]{0,4}") {
-        let mut text = include_str!("../../../../tests/golden/import/clusters.yaml").to_owned();
-        let start = place.index(text.len() - cut);
-        text.replace_range(start..start + cut, &junk);
-        if let Err(problems) = Draft::parse(&text).and_then(|draft| draft.validate()) {
-            prop_assert!(problems.locate(&text).iter().all(|problem| problem.position.is_some()));
-        }
+    fn documents_have_the_bytes_that_the_library_alone_would_write(value in any_value()) {
+        let (mut expected, mut options) = (String::new(), serde_saphyr::SerializerOptions::default());
+        options.folded_wrap_chars = usize::MAX;
+        serde_saphyr::to_fmt_writer_with_options(&mut expected, &value, options).unwrap();
+        prop_assert_eq!(yaml::to_string(&value), expected);
     }
 }

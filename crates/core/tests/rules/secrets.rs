@@ -1,7 +1,7 @@
 //! Reading secrets, and keeping them out of everything else.
 
 use drover_core::{
-    Draft, Secrets, pasted,
+    Draft, Secrets, identity, pasted,
     render::{Format, render},
 };
 use secrecy::ExposeSecret;
@@ -79,6 +79,17 @@ fn a_token_without_an_id_never_makes_a_second_cluster() {
         render(&inventory, &inventory.clusters()[0], &secrets, Format::Rancher),
         "id: required beside a token",
     );
+}
+
+#[test]
+fn two_clusters_never_get_one_id_whatever_else_is_warned_of() {
+    let proxied = "route: import, agentEnvVars: [{name: HTTP_PROXY, value: 'http://p:3128'}]";
+    let inventory = validate(&file("2.15.0", &format!("name: a, {proxied}"))).unwrap();
+    let id = identity::id_of(&inventory.clusters()[0], &inventory.server().url);
+    let clusters = format!("name: b, id: {id}, {proxied}}}\n- {{name: a, {proxied}}}\n- {{name: c, {proxied}");
+    let inventory = validate(&file("2.15.0", &clusters)).unwrap();
+    assert_eq!(inventory.warnings().len(), 4);
+    assert_refused(render(&inventory, &inventory.clusters()[1], &Secrets::default(), Format::Rancher), "the id of `b`");
 }
 
 #[test]

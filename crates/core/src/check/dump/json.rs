@@ -6,7 +6,7 @@ use compact_str::ToCompactString;
 use serde::de::{DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 
-use super::{Fault, MAX_DEPTH, Snapshot, TOO_DEEP, is_bulk};
+use super::{Fault, MAX_VALUES, Reading, TOO_DEEP, TOO_MANY, is_bulk};
 use crate::tree::Node;
 
 /// Whether a document can start on this line. A log's line may start with a bracket too.
@@ -17,11 +17,12 @@ pub fn opens(line: &str) -> bool {
         || object.strip_prefix('{').is_some_and(|rest| rest.is_empty() || rest.trim_ascii_start().starts_with('"'))
 }
 
-/// The document without the items that `snapshot` has taken, and its length.
-pub fn read(text: &str, snapshot: &mut Snapshot) -> Result<(Node, usize), Fault> {
+/// The document without the items that the snapshot has taken, and its length.
+pub fn read(text: &str, reading: &mut Reading<'_>) -> Result<(Node, usize), Fault> {
     let mut reader = serde_json::Deserializer::from_str(text);
-    match (Sieve { key: "", depth: 0, snapshot }).deserialize(&mut reader) {
+    match (Sieve { key: "", depth: 0, reading }).deserialize(&mut reader) {
         Ok(tree) => Ok((tree, reader.into_iter::<IgnoredAny>().byte_offset())),
+        Err(error) if reading.held > MAX_VALUES => Err((error.line(), TOO_MANY.into())),
         Err(error) if error.is_data() => Err((error.line(), TOO_DEEP.into())),
         Err(error) if error.is_eof() => Err((error.line(), "the JSON ends too early".into())),
         Err(error) => Err((error.line(), "not valid JSON".into())),
@@ -29,27 +30,28 @@ pub fn read(text: &str, snapshot: &mut Snapshot) -> Result<(Node, usize), Fault>
 }
 
 /// Builds the value under `key`.
-struct Sieve<'a> {
+struct Sieve<'a, 'b> {
     key: &'a str,
     depth: usize,
-    snapshot: &'a mut Snapshot,
+    reading: &'a mut Reading<'b>,
 }
 
-impl Sieve<'_> {
-    fn inner<'a>(&'a mut self, key: &'a str) -> Sieve<'a> {
-        Sieve { key, depth: self.depth + 1, snapshot: self.snapshot }
+impl<'b> Sieve<'_, 'b> {
+    fn inner<'a>(&'a mut self, key: &'a str) -> Sieve<'a, 'b> {
+        Sieve { key, depth: self.depth + 1, reading: self.reading }
     }
 }
 
-impl<'de> DeserializeSeed<'de> for Sieve<'_> {
+impl<'de> DeserializeSeed<'de> for Sieve<'_, '_> {
     type Value = Node;
 
     fn deserialize<D: Deserializer<'de>>(self, reader: D) -> Result<Node, D::Error> {
-        if self.depth > MAX_DEPTH { Err(D::Error::custom(TOO_DEEP)) } else { reader.deserialize_any(self) }
+        self.reading.admit(self.depth).map_err(D::Error::custom)?;
+        reader.deserialize_any(self)
     }
 }
 
-impl<'de> Visitor<'de> for Sieve<'_> {
+impl<'de> Visitor<'de> for Sieve<'_, '_> {
     type Value = Node;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -83,7 +85,7 @@ impl<'de> Visitor<'de> for Sieve<'_> {
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut items: A) -> Result<Node, A::Error> {
         let (key, mut list) = (self.key, Vec::new());
         while let Some(item) = items.next_element_seed(self.inner(key))? {
-            self.snapshot.sift(key, self.depth, item, &mut list);
+            self.reading.sift(key, self.depth, item, &mut list);
         }
         Ok(Node::List(list))
     }

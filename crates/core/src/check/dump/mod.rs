@@ -6,16 +6,19 @@ mod json;
 mod yaml;
 
 use super::Snapshot;
-use crate::tree::Node;
+use crate::{
+    copied,
+    tree::{MAX_DEPTH, MAX_VALUES, Node, TOO_DEEP, TOO_MANY},
+};
 
 /// The largest text that is read.
 pub const MAX_BYTES: usize = 512 << 20;
-const MAX_DEPTH: usize = 64;
-const TOO_DEEP: &str = "nested deeper than the limit of 64 levels";
 /// Of a long log, the first lines tell how the agent started, and the last how it fares.
 const FIRST_LINES: usize = 200;
 const LAST_LINES: usize = 2000;
 const LONGEST_LINE: usize = 4000;
+/// What reads as JSON for this many lines is a damaged document, and no line of a log.
+const SURELY_JSON: usize = 20;
 
 /// What is wrong with a document, and on which of its lines.
 type Fault = (usize, String);
@@ -29,16 +32,24 @@ impl Snapshot {
         if text.len() > MAX_BYTES {
             return Err("it is larger than the limit of 512 MiB".into());
         }
-        let (mut rest, mut log, mut next_page) = (text, Vec::new(), String::new());
-        while let Some(line) = rest.split_inclusive('\n').next() {
+        let text = copied::as_printed(text);
+        let (mut rest, mut log, mut next_page) = (&*text, Vec::new(), String::new());
+        // How much of the text follows this line. One line may hold many documents, and is searched only once.
+        let mut beyond = rest.len();
+        while !rest.is_empty() {
             if let Some(unmarked) = rest.strip_prefix('\u{feff}') {
                 rest = unmarked;
                 continue;
             }
+            if rest.len() <= beyond {
+                beyond = rest.split_once('\n').map_or(0, |(_, after)| after.len());
+            }
+            let line = &rest[..rest.len() - beyond];
+            let mut reading = Reading { snapshot: self, held: 0 };
             let document = if json::opens(line) {
-                Some(json::read(rest, self))
+                Some(json::read(rest, &mut reading))
             } else {
-                yaml::extent(rest).map(|length| yaml::read(&rest[..length], self).map(|tree| (tree, length)))
+                yaml::extent(rest).map(|length| yaml::read(&rest[..length], &mut reading).map(|tree| (tree, length)))
             };
             let length = match document {
                 Some(Ok((tree, length))) if holds_objects(&tree) || length > line.len() => {
@@ -47,7 +58,10 @@ impl Snapshot {
                     length
                 }
                 Some(Err((number, why)))
-                    if line.trim().len() < 2 || !json::opens(line) || line.contains("\"kind\"") =>
+                    if line.trim().len() < 2
+                        || !json::opens(line)
+                        || line.contains("\"kind\"")
+                        || number > SURELY_JSON =>
                 {
                     let number = text[..text.len() - rest.len()].matches('\n').count() + number;
                     return Err(format!(
@@ -67,11 +81,6 @@ impl Snapshot {
         Ok(next_page)
     }
 
-    /// Takes an item of a document's own list at once, and leaves any other to the list that is being built.
-    fn sift(&mut self, key: &str, depth: usize, item: Node, list: &mut Vec<Node>) {
-        if depth == 1 && key == "items" && item.has("kind") { self.add_document(item, "") } else { list.push(item) }
-    }
-
     fn add_document(&mut self, document: Node, implied: &str) {
         let kind = Some(document.string("kind")).filter(|kind| !kind.is_empty()).unwrap_or(implied).to_owned();
         let items = match document {
@@ -84,6 +93,35 @@ impl Snapshot {
             object => return self.add(&kind, object),
         };
         items.into_iter().for_each(|item| self.add_document(item, kind.trim_end_matches("List")));
+    }
+}
+
+/// One document on its way into a snapshot.
+struct Reading<'a> {
+    snapshot: &'a mut Snapshot,
+    /// How many values were read since the snapshot last took an item.
+    held: usize,
+}
+
+impl Reading<'_> {
+    /// Counts a value against the limits.
+    fn admit(&mut self, depth: usize) -> Result<(), &'static str> {
+        self.held += 1;
+        match depth > MAX_DEPTH {
+            true => Err(TOO_DEEP),
+            false if self.held > MAX_VALUES => Err(TOO_MANY),
+            false => Ok(()),
+        }
+    }
+
+    /// Takes an item of a document's own list at once, and leaves any other to the list that is being built.
+    fn sift(&mut self, key: &str, depth: usize, item: Node, list: &mut Vec<Node>) {
+        if depth == 1 && key == "items" && item.has("kind") {
+            self.snapshot.add_document(item, "");
+            self.held = 0;
+        } else {
+            list.push(item);
+        }
     }
 }
 
@@ -116,6 +154,6 @@ fn keep_line(line: &str, log: &mut Vec<String>) {
         log.drain(FIRST_LINES..FIRST_LINES + LAST_LINES);
     }
     if !matches!(line, "" | "---") {
-        log.push(line[..line.floor_char_boundary(LONGEST_LINE)].into());
+        log.push(copied::as_typed(&line[..line.floor_char_boundary(LONGEST_LINE)]).into());
     }
 }

@@ -2,8 +2,11 @@
 
 use granit_parser::{Event, Parser, ScalarStyle, StrInput};
 
-use super::{Fault, MAX_DEPTH, Snapshot, TOO_DEEP, is_bulk};
-use crate::tree::{self, Node};
+use super::{Fault, Reading, is_bulk};
+use crate::{
+    copied,
+    tree::{self, Node},
+};
 
 /// The length of the document that starts on the first line, if one does. It ends where a prompt, a log or the output
 /// of another command begins.
@@ -26,9 +29,9 @@ pub fn extent(text: &str) -> Option<usize> {
     Some(first.len() + lines.take_while(belongs).map(str::len).sum::<usize>())
 }
 
-/// The document without the items that `snapshot` has taken.
-pub fn read(text: &str, snapshot: &mut Snapshot) -> Result<Node, Fault> {
-    let mut sieve = Sieve { parser: tree::events(text), snapshot, line: 1, has_alias: false };
+/// The document without the items that the snapshot has taken.
+pub fn read(text: &str, reading: &mut Reading<'_>) -> Result<Node, Fault> {
+    let mut sieve = Sieve { parser: tree::events(text), reading, line: 1, has_alias: false };
     let document = loop {
         let event = sieve.next()?;
         if event.is_node() {
@@ -48,33 +51,31 @@ fn key_of(line: &str) -> Option<&str> {
     (is_name && rest.chars().next().is_none_or(|c| c.is_ascii_whitespace())).then_some(key)
 }
 
-struct Sieve<'a, 'b> {
+struct Sieve<'a, 'b, 'c> {
     parser: Parser<'a, StrInput<'a>>,
-    snapshot: &'b mut Snapshot,
+    reading: &'b mut Reading<'c>,
     line: usize,
     has_alias: bool,
 }
 
-impl<'a> Sieve<'a, '_> {
+impl<'a> Sieve<'a, '_, '_> {
     fn next(&mut self) -> Result<Event<'a>, Fault> {
         match self.parser.next_event() {
             Some(Ok((event, span))) => {
                 self.line = span.start.line();
                 Ok(event)
             }
-            Some(Err(error)) => Err((error.marker().line(), format!("not valid YAML: {}", error.info()))),
+            Some(Err(error)) => Err((error.marker().line(), tree::why_invalid(&error))),
             None => Err((self.line, "the YAML ends too early".into())),
         }
     }
 
     fn node(&mut self, event: Event<'a>, key: &str, depth: usize) -> Result<Node, Fault> {
-        if depth > MAX_DEPTH {
-            return Err((self.line, TOO_DEEP.into()));
-        }
+        self.reading.admit(depth).map_err(|why| (self.line, why.into()))?;
         Ok(match event {
             Event::Scalar { value, style: ScalarStyle::Plain { .. }, .. } => match &*value {
                 "" | "~" | "null" => Node::Null,
-                text => Node::plain(text),
+                text => copied::within_curly_quotes(text).map_or_else(|| Node::plain(text), Node::text),
             },
             Event::Scalar { value, .. } => Node::text(&value),
             Event::SequenceStart { .. } => self.list(key, depth)?,
@@ -94,7 +95,7 @@ impl<'a> Sieve<'a, '_> {
                 event => self.node(event, key, depth + 1)?,
             };
             if !self.has_alias {
-                self.snapshot.sift(key, depth, item, &mut list);
+                self.reading.sift(key, depth, item, &mut list);
             }
         }
     }

@@ -1,11 +1,16 @@
 //! The filters of kube-scheduler that Rancher's pods can meet. They have no volumes, host ports or spread constraints.
 
+use std::collections::HashSet;
+
 use compact_str::CompactString;
 
 use super::{Component, Wish};
 use crate::{
-    check::snapshot::{Machine, Resident, Snapshot},
-    effective::{OS_LABEL, REQUIRED},
+    check::{
+        Snapshot,
+        machine::{Machine, Resident},
+    },
+    effective::REQUIRED,
     tree::Node,
 };
 
@@ -24,8 +29,8 @@ pub enum Obstacle<'a> {
     Room(CompactString),
 }
 
-/// A topology key with one of its values.
-type Domain<'a> = (&'a str, &'a str);
+/// Topology keys, each with one of its values.
+type Domains<'a> = HashSet<(&'a str, &'a str)>;
 
 impl Obstacle<'_> {
     pub fn describe(&self) -> String {
@@ -49,41 +54,61 @@ impl Obstacle<'_> {
     }
 }
 
-/// Every node, with all that keeps the pod off it.
-pub fn obstacles<'a>(wish: &Wish, snapshot: &'a Snapshot) -> Vec<(&'a Machine, Vec<Obstacle<'a>>)> {
-    let neighbours = Neighbours::new(wish, snapshot);
-    let cordon = Node::of_texts(&[("key", "node.kubernetes.io/unschedulable"), ("effect", "NoSchedule")]);
-    let repels = |taint: &Node| {
-        taint.string("effect") != "PreferNoSchedule"
-            && !wish.stages.iter().all(|stage| stage.iter().any(|toleration| tolerates(toleration, taint)))
-    };
-    let required = wish.affinity.field("nodeAffinity").field(REQUIRED);
-    let judge = |machine: &'a Machine| {
+/// Finds what keeps one pod off a node.
+pub struct Judge<'a> {
+    wish: &'a Wish,
+    /// The terms of its required node affinity, if it has one.
+    terms: Option<Vec<Vec<Rule<'a>>>>,
+    neighbours: Neighbours<'a>,
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(wish: &'a Wish, snapshot: &'a Snapshot) -> Self {
+        let rules = |term: &'a Node| {
+            let on_name = term.list("matchFields").iter().map(|rule| Rule { key: None, ..Rule::new(rule) });
+            term.list("matchExpressions").iter().map(Rule::new).chain(on_name).collect()
+        };
+        let required = wish.affinity.field("nodeAffinity").field(REQUIRED);
+        let terms = required.exists().then(|| required.list("nodeSelectorTerms").iter().map(rules).collect());
+        Self { wish, terms, neighbours: Neighbours::new(wish, snapshot) }
+    }
+
+    /// The taints and the cordon that the pod does not tolerate.
+    pub fn taints<'b>(&self, machine: &'b Machine) -> Vec<Obstacle<'b>> {
+        let cordon = Node::of_texts(&[("key", "node.kubernetes.io/unschedulable"), ("effect", "NoSchedule")]);
+        let repels = |taint: &Node| {
+            taint.string("effect") != "PreferNoSchedule"
+                && !self.wish.stages.iter().all(|stage| stage.iter().any(|toleration| tolerates(toleration, taint)))
+        };
         let is_cordon = |taint: &Node| machine.is_cordoned && taint.field("key").as_str() == cordon.string("key");
         let taints = machine.taints.items().iter().filter(|taint| repels(taint) && !is_cordon(taint));
-        let mut found: Vec<_> = taints.map(Obstacle::Taint).collect();
-        let is_selected =
-            !required.exists() || required.list("nodeSelectorTerms").iter().any(|term| selects(term, machine));
+        let cordoned = (machine.is_cordoned && repels(&cordon)).then_some(Obstacle::Cordon);
+        taints.map(Obstacle::Taint).chain(cordoned).collect()
+    }
+
+    /// Replaces `found` with every other obstacle.
+    pub fn find_others(&self, machine: &Machine, found: &mut Vec<Obstacle<'_>>) {
+        let Self { wish, terms, neighbours } = self;
+        let meets =
+            |rule: &Rule<'_>| rule.allows(rule.key.map_or(Some(&machine.name), |key| machine.labels.entry(key)));
+        // A term with no requirement selects no node.
+        let selects = |term: &Vec<Rule<'_>>| !term.is_empty() && term.iter().all(meets);
         let others = residents(wish, machine).filter(|pod| pod.priority >= wish.preempts_below).count() as i128;
-        let tests = [
-            (machine.is_cordoned && repels(&cordon), Obstacle::Cordon),
-            (wish.component != Component::Cluster && machine.labels.entry(OS_LABEL) != Some("linux"), Obstacle::System),
-            (!is_selected, Obstacle::NodeAffinity),
-            (!neighbours.attract(machine), Obstacle::PodAffinity),
-            (is_within(&neighbours.avoided, machine), Obstacle::PodAntiAffinity),
-            (is_within(&neighbours.hostile, machine), Obstacle::Shunned),
-            (machine.allocatable.get("pods").is_some_and(|most| others * 1000 >= most), Obstacle::Full),
-        ];
-        found.extend(tests.into_iter().filter(|(holds, _)| *holds).map(|(_, obstacle)| obstacle));
+        found.clear();
+        let mut test = |holds: bool, obstacle| found.extend(holds.then_some(obstacle));
+        test(wish.component != Component::Cluster && !machine.is_linux, Obstacle::System);
+        test(terms.as_ref().is_some_and(|terms| !terms.iter().any(selects)), Obstacle::NodeAffinity);
+        test(!neighbours.attract(machine), Obstacle::PodAffinity);
+        test(is_within(&neighbours.avoided, machine), Obstacle::PodAntiAffinity);
+        test(is_within(&neighbours.hostile, machine), Obstacle::Shunned);
+        test(machine.allocatable.get("pods").is_some_and(|most| others * 1000 >= most), Obstacle::Full);
         // A dump that was cut down to labels and taints says nothing of room.
         for (resource, amount) in wish.requests.0.iter().filter(|_| !machine.allocatable.0.is_empty()) {
             if *amount > 0 && amount * wish.containers > free(wish, machine, resource) {
                 found.push(Obstacle::Room(resource.clone()));
             }
         }
-        (machine, found)
-    };
-    snapshot.machines().map(judge).collect()
+    }
 }
 
 /// How much of a resource the pod could have on a node, in thousandths.
@@ -111,25 +136,31 @@ fn tolerates(toleration: &Node, taint: &Node) -> bool {
     agrees("key") && agrees("effect") && has_value
 }
 
-/// A term with no requirement selects no node.
-fn selects(term: &Node, machine: &Machine) -> bool {
-    let (labels, fields) = (term.list("matchExpressions"), term.list("matchFields"));
-    labels.len() + fields.len() > 0
-        && labels.iter().all(|rule| meets(rule, machine.labels.entry(rule.string("key"))))
-        && fields.iter().all(|rule| meets(rule, Some(&machine.name)))
+/// One requirement of a selector.
+struct Rule<'a> {
+    /// The label that it is about; none for a node's name.
+    key: Option<&'a str>,
+    operator: &'a str,
+    values: &'a [Node],
 }
 
-fn meets(rule: &Node, value: Option<&str>) -> bool {
-    let is_listed = rule.list("values").iter().any(|listed| Some(listed.as_str()) == value);
-    let numbers = || Some((value?.parse::<i64>().ok()?, rule.list("values").first()?.as_str().parse::<i64>().ok()?));
-    match rule.string("operator") {
-        "In" => is_listed,
-        "NotIn" => !is_listed,
-        "Exists" => value.is_some(),
-        "DoesNotExist" => value.is_none(),
-        "Gt" => numbers().is_some_and(|(own, bound)| own > bound),
-        "Lt" => numbers().is_some_and(|(own, bound)| own < bound),
-        _ => false,
+impl<'a> Rule<'a> {
+    fn new(rule: &'a Node) -> Self {
+        Self { key: Some(rule.string("key")), operator: rule.string("operator"), values: rule.list("values") }
+    }
+
+    fn allows(&self, value: Option<&str>) -> bool {
+        let is_listed = self.values.iter().any(|listed| Some(listed.as_str()) == value);
+        let numbers = || Some((value?.parse::<i64>().ok()?, self.values.first()?.as_str().parse::<i64>().ok()?));
+        match self.operator {
+            "In" => is_listed,
+            "NotIn" => !is_listed,
+            "Exists" => value.is_some(),
+            "DoesNotExist" => value.is_none(),
+            "Gt" => numbers().is_some_and(|(own, bound)| own > bound),
+            "Lt" => numbers().is_some_and(|(own, bound)| own < bound),
+            _ => false,
+        }
     }
 }
 
@@ -137,11 +168,12 @@ fn meets(rule: &Node, value: Option<&str>) -> bool {
 fn matches(selector: &Node, labels: &Node) -> bool {
     selector.exists()
         && selector.field("matchLabels").entries().iter().all(|(key, value)| labels.entry(key) == Some(value.as_str()))
-        && selector.list("matchExpressions").iter().all(|rule| meets(rule, labels.entry(rule.string("key"))))
+        && selector.list("matchExpressions").iter().all(|rule| Rule::new(rule).allows(labels.entry(rule.string("key"))))
 }
 
-fn is_within(domains: &[Domain<'_>], machine: &Machine) -> bool {
-    domains.iter().any(|(key, value)| machine.labels.entry(key) == Some(value))
+fn is_within(domains: &Domains<'_>, machine: &Machine) -> bool {
+    !domains.is_empty()
+        && machine.labels.entries().iter().any(|(key, value)| domains.contains(&(key.as_str(), value.as_str())))
 }
 
 /// The parts of the cluster that other pods draw the pod to, or keep it from.
@@ -149,11 +181,11 @@ fn is_within(domains: &[Domain<'_>], machine: &Machine) -> bool {
 struct Neighbours<'a> {
     /// The terms of its pod affinity.
     terms: &'a [Node],
-    sought: Vec<Domain<'a>>,
+    sought: Domains<'a>,
     /// The first of a set of pods that seek each other may go anywhere.
     is_first: bool,
-    avoided: Vec<Domain<'a>>,
-    hostile: Vec<Domain<'a>>,
+    avoided: Domains<'a>,
+    hostile: Domains<'a>,
 }
 
 impl<'a> Neighbours<'a> {
@@ -174,10 +206,11 @@ impl<'a> Neighbours<'a> {
         };
         let mut found = Self { terms, ..Self::default() };
         for machine in snapshot.machines() {
-            let add = |domains: &mut Vec<Domain<'a>>, term: &'a Node| {
+            let add = |domains: &mut Domains<'a>, term: &'a Node| {
                 let key = term.string("topologyKey");
-                let domain = machine.labels.entry(key).map(|value| (key, value));
-                domains.extend(domain.filter(|domain| !domains.contains(domain)));
+                if let Some(value) = machine.labels.entry(key) {
+                    domains.insert((key, value));
+                }
             };
             for pod in residents(wish, machine) {
                 let is_about = |term: &&Node| concerns(term, wish.namespace, &pod.namespace, &pod.labels);

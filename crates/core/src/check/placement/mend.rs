@@ -3,7 +3,7 @@
 use super::{Group, Obstacle, Trial, Wish, filter, wish::toleration_of};
 use crate::{
     Version,
-    check::{Fix, snapshot::Machine},
+    check::{Fix, machine::Machine},
     effective::{self, OS_LABEL, REQUIRED},
     model::Settings,
     tree::{Node, Path},
@@ -35,16 +35,15 @@ pub fn smallest<'a, 'b>(
     let wish = &trial.wish;
     let mut best = None;
     for group in &trial.groups {
-        let usable = || group.machines.iter().copied().filter(|own| !own.is_windows() && allows(group, own));
-        let spot = usable().filter(|own| own.is_spot()).count();
-        for machine in usable() {
-            let Some(cost) = group.obstacles.iter().map(|obstacle| cost(wish, machine, obstacle)).sum::<Option<u32>>()
-            else {
-                continue;
-            };
-            let lacking =
-                group.obstacles.iter().find_map(|own| if let Obstacle::Room(name) = own { Some(name) } else { None });
-            let room = lacking.map_or(0, |name| filter::free(wish, machine, name));
+        let Some(cost) = group.obstacles.iter().map(|obstacle| cost(wish, obstacle)).sum::<Option<u32>>() else {
+            continue;
+        };
+        let usable = || group.machines.iter().copied().filter(|own| !own.is_windows && allows(group, own));
+        let spot = usable().filter(|own| own.is_spot).count();
+        let lacking =
+            || group.obstacles.iter().filter_map(|own| if let Obstacle::Room(name) = own { Some(name) } else { None });
+        for machine in usable().filter(|own| lacking().all(|name| lowered(wish, own, name).is_some())) {
+            let room = lacking().next().map_or(0, |name| filter::free(wish, machine, name));
             let rank = (cost, spot > 0, usize::MAX - group.machines.len(), -room);
             if best.as_ref().is_none_or(|(known, _, _)| rank < *known) {
                 best = Some((rank, group, machine));
@@ -67,7 +66,7 @@ pub fn keep_off_windows(wish: &Wish) -> Fix {
 }
 
 /// Adding a toleration costs less than taking back what the user asked for. `None` is for what no setting mends.
-fn cost(wish: &Wish, machine: &Machine, obstacle: &Obstacle<'_>) -> Option<u32> {
+fn cost(wish: &Wish, obstacle: &Obstacle<'_>) -> Option<u32> {
     match obstacle {
         Obstacle::Taint(taint) => match taint.string("key") {
             key if SIGNS_OF_ILLNESS.iter().any(|word| key.contains(word))
@@ -79,21 +78,21 @@ fn cost(wish: &Wish, machine: &Machine, obstacle: &Obstacle<'_>) -> Option<u32> 
             _ => Some(2),
         },
         _ if !wish.is_customizable => None,
-        Obstacle::Room(resource) => lowered(wish, machine, resource).map(|_| 7),
+        Obstacle::Room(_) => Some(7),
         Obstacle::NodeAffinity | Obstacle::PodAffinity | Obstacle::PodAntiAffinity => Some(8),
         _ => None,
     }
 }
 
-/// The largest request that fits, if there is room to speak of.
-fn lowered(wish: &Wish, machine: &Machine, resource: &str) -> Option<String> {
+/// The largest request that fits, with its unit, if there is room to speak of.
+fn lowered(wish: &Wish, machine: &Machine, resource: &str) -> Option<(i64, &'static str)> {
     let free = filter::free(wish, machine, resource) / wish.containers;
     let (amount, unit) = match resource {
         "cpu" => (free, "m"),
         "memory" | "ephemeral-storage" => (free / MEBIBYTE, "Mi"),
         _ => return None,
     };
-    (amount > 0).then(|| format!("{}{unit}", amount as i64))
+    (amount > 0).then_some((amount as i64, unit))
 }
 
 fn fix(wish: &Wish, version: &Version, machine: &Machine, obstacles: &[Obstacle<'_>]) -> Fix {
@@ -109,8 +108,8 @@ fn fix(wish: &Wish, version: &Version, machine: &Machine, obstacles: &[Obstacle<
                 ("appendTolerations", Node::List(tolerations.clone()))
             }
             Obstacle::Room(resource) => {
-                let request = lowered(wish, machine, resource).unwrap_or_default();
-                resources.set(&Path::of(&["requests", resource]), Node::text(&request));
+                let (amount, unit) = lowered(wish, machine, resource).unwrap_or_default();
+                resources.set(&Path::of(&["requests", resource]), Node::text(&format!("{amount}{unit}")));
                 ("overrideResourceRequirements", resources.clone())
             }
             _ => {

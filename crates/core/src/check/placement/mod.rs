@@ -6,13 +6,14 @@ mod wish;
 
 use std::collections::HashMap;
 
+use filter::Judge;
 pub(super) use filter::Obstacle;
 pub(super) use mend::{keep_off_windows, smallest};
 use serde::Serialize;
 use wish::Wish;
 
-use super::{Case, snapshot::Machine};
-use crate::{effective::OS_LABEL, model::Agent, plan::ClusterKind, render::AGENT_NAMESPACE, turtles::fleet};
+use super::{Case, machine::Machine};
+use crate::{model::Agent, plan::ClusterKind, render::AGENT_NAMESPACE, turtles::fleet};
 
 /// One of the things that Rancher runs in a cluster.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -114,36 +115,13 @@ impl Placed {
 
 impl Trial<'_> {
     pub fn placed(&self) -> Placed {
-        let names = |machines: &[&Machine]| machines.iter().map(|machine| printable(&machine.name)).collect();
-        let blocked = |group: &Group<'_>| Blocked { reason: printable(&group.reason), nodes: names(&group.machines) };
+        let names = |machines: &[&Machine]| machines.iter().map(|machine| machine.name.as_str().into()).collect();
+        let blocked = |group: &Group<'_>| Blocked {
+            reason: group.reason.replace(char::is_control, " "),
+            nodes: names(&group.machines),
+        };
         let pod = self.wish.component.name();
         Placed { pod, fits: names(&self.fits), blocked: self.groups.iter().map(blocked).collect() }
-    }
-}
-
-impl Machine {
-    pub(super) fn is_windows(&self) -> bool {
-        self.labels.entry(OS_LABEL) == Some("windows")
-    }
-
-    pub(super) fn is_fargate(&self) -> bool {
-        self.labels.entry("eks.amazonaws.com/compute-type") == Some("fargate")
-    }
-
-    /// Only its name tells an Autopilot node from any other of GKE's.
-    pub(super) fn is_autopilot(&self) -> bool {
-        self.name.starts_with("gk3-")
-    }
-
-    /// Whether the cloud may take it away at any time. Each cloud and autoscaler has its own label for that.
-    pub(super) fn is_spot(&self) -> bool {
-        self.labels.entries().iter().any(|(key, value)| match key.rsplit('/').next().unwrap_or_default() {
-            "capacityType" | "capacity-type" | "scalesetpriority" | "priority" | "lifecycle" | "node-lifecycle" => {
-                value.as_str().eq_ignore_ascii_case("spot")
-            }
-            "gke-spot" | "gke-preemptible" => value.as_str() == "true",
-            _ => false,
-        })
     }
 }
 
@@ -154,7 +132,7 @@ pub(super) fn count(nodes: usize) -> String {
 
 /// Tries each component on each node. Autopilot and Fargate make a node for each pod, so theirs tell nothing.
 pub(super) fn trials<'a>(case: &Case<'a>) -> Vec<Trial<'a>> {
-    if case.snapshot.machines().all(|machine| machine.is_autopilot() || machine.is_fargate()) {
+    if case.snapshot.machines().all(|machine| machine.is_autopilot() || machine.is_fargate) {
         return Vec::new();
     }
     let is_there = |component: &Component| match component {
@@ -165,23 +143,31 @@ pub(super) fn trials<'a>(case: &Case<'a>) -> Vec<Trial<'a>> {
     Component::ALL.into_iter().filter(is_there).map(|component| trial(case, Wish::new(case, component))).collect()
 }
 
+/// Thousands of nodes have only a few verdicts between them, so each verdict is worked out and worded once.
 fn trial<'a>(case: &Case<'a>, wish: Wish) -> Trial<'a> {
     let (mut fits, mut groups, mut places) = (Vec::new(), Vec::<Group<'_>>::new(), HashMap::new());
-    for (machine, obstacles) in filter::obstacles(&wish, case.snapshot) {
-        if obstacles.is_empty() {
-            fits.push(machine);
-            continue;
-        }
-        let reason = obstacles.iter().map(Obstacle::describe).collect::<Vec<_>>().join("; ");
-        let place = *places.entry(reason.clone()).or_insert(groups.len());
-        if place == groups.len() {
-            groups.push(Group { reason, obstacles, machines: Vec::new() });
-        }
-        groups[place].machines.push(machine);
+    // For each set of taints: the other obstacles that came with it, and the group of such nodes unless they fit.
+    let mut verdicts: Vec<Vec<(Vec<Obstacle<'_>>, Option<usize>)>> = Vec::new();
+    let (judge, mut others) = (Judge::new(&wish, case.snapshot), Vec::new());
+    for machine in case.snapshot.machines() {
+        judge.find_others(machine, &mut others);
+        verdicts.resize(verdicts.len().max(machine.taint_set + 1), Vec::new());
+        let alike = &mut verdicts[machine.taint_set];
+        let known = alike.iter().position(|(theirs, _)| *theirs == others).unwrap_or_else(|| {
+            let obstacles = [judge.taints(machine), others.clone()].concat();
+            let place = (!obstacles.is_empty()).then(|| {
+                let reason = obstacles.iter().map(Obstacle::describe).collect::<Vec<_>>().join("; ");
+                let place = *places.entry(reason.clone()).or_insert(groups.len());
+                if place == groups.len() {
+                    groups.push(Group { reason, obstacles, machines: Vec::new() });
+                }
+                place
+            });
+            alike.push((others.clone(), place));
+            alike.len() - 1
+        });
+        alike[known].1.map_or(&mut fits, |place| &mut groups[place].machines).push(machine);
     }
+    drop(judge);
     Trial { wish, fits, groups }
-}
-
-fn printable(text: &str) -> String {
-    text.replace(char::is_control, " ")
 }

@@ -111,8 +111,10 @@ fn control_plane_taints(case: &Case<'_>, component: Component) -> Vec<Node> {
     let roles = effective::control_plane_roles(&case.server.version);
     let roles = if is_for_charts { &roles[..2] } else { roles };
     let mut tolerations = Vec::new();
-    for machine in
-        case.snapshot.machines().filter(|own| roles.iter().any(|role| own.labels.entry(role) == Some("true")))
+    for machine in case
+        .snapshot
+        .machines()
+        .filter(|own| own.has_role && roles.iter().any(|role| own.labels.entry(role) == Some("true")))
     {
         let counts = |taint: &&Node| is_for_charts || !taint.string("key").starts_with("node.kubernetes.io");
         for toleration in machine.taints.items().iter().filter(counts).map(toleration_of) {

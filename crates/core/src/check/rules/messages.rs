@@ -161,18 +161,17 @@ fn matches(pattern: &str, line: &str) -> bool {
 fn statements<'a>(case: &'a Case<'_>) -> Vec<&'a str> {
     let conditions = case.management().items("status.conditions").iter().filter(|own| own.text("status") != "True");
     let mut said: Vec<&str> = conditions.map(|condition| condition.text("message")).collect();
-    for object in case.snapshot.objects() {
-        let subject = ["involvedObject", "regarding"].into_iter().map(|key| object.field(key)).find(|own| own.exists());
-        let Some(component) = Component::of(subject.map_or(object.name(), |own| own.string("name"))) else { continue };
-        let is_live = |name: &str| case.snapshot.pods(component).any(|pod| pod.name() == name);
-        if let Some(subject) = subject {
+    let running = Component::ALL.map(|component| case.is_running(component));
+    for object in case.snapshot.about_components() {
+        let Some(component) = Component::of(object.subject_name()) else { continue };
+        let is_live = case.snapshot.is_live(object.subject_name());
+        if object.subject().exists() {
             // Events outlive their causes by an hour.
-            let is_gone =
-                subject.string("kind") == "Pod" && case.snapshot.has("Pod") && !is_live(subject.string("name"));
-            if !is_gone && !case.is_running(component) {
+            let is_gone = object.subject().string("kind") == "Pod" && case.snapshot.has("Pod") && !is_live;
+            if !is_gone && !running[component as usize] {
                 said.extend([object.string("message"), object.string("note")]);
             }
-        } else if object.string("kind") != "Pod" || is_live(object.name()) {
+        } else if object.string("kind") != "Pod" || is_live {
             let is_bad = |own: &&Node| (own.string("status") == "True") == (own.string("type") == "ReplicaFailure");
             said.extend(object.list("status.conditions").iter().filter(is_bad).map(|own| own.string("message")));
             for container in

@@ -4,8 +4,9 @@ use super::signs::{AUTOPILOT_CAUSE, AUTOPILOT_NEXT};
 use crate::{
     check::{
         Case, Component, DUMP_COMMAND, Found, Level,
+        machine::Machine,
         placement::{Group, Obstacle, count, keep_off_windows, smallest},
-        snapshot::{ALL_PODS, Machine},
+        snapshot::ALL_PODS,
     },
     render::shell_word,
 };
@@ -63,10 +64,9 @@ pub fn no_node(case: &Case<'_>, found: &mut Found) {
 pub fn spot_only(case: &Case<'_>, found: &mut Found) {
     // An affinity that chooses spot nodes is the user's own wish.
     let is_steady = |group: &Group<'_>, machine: &Machine| {
-        !machine.is_spot() && group.obstacles.iter().all(|obstacle| matches!(obstacle, Obstacle::Taint(_)))
+        !machine.is_spot && group.obstacles.iter().all(|obstacle| matches!(obstacle, Obstacle::Taint(_)))
     };
-    for trial in
-        case.trials.iter().filter(|own| !own.fits.is_empty() && own.fits.iter().all(|machine| machine.is_spot()))
+    for trial in case.trials.iter().filter(|own| !own.fits.is_empty() && own.fits.iter().all(|machine| machine.is_spot))
     {
         if let Some((group, _, Some(fix))) = smallest(trial, &case.server.version, &is_steady) {
             let seen = format!("{}: it runs, but only on spot nodes.", trial.wish.component.title());
@@ -79,7 +79,7 @@ pub fn spot_only(case: &Case<'_>, found: &mut Found) {
 
 pub fn windows(case: &Case<'_>, found: &mut Found) {
     for trial in &case.trials {
-        let windows = trial.fits.iter().filter(|machine| machine.is_windows()).count();
+        let windows = trial.fits.iter().filter(|machine| machine.is_windows).count();
         if windows > 0 {
             let level = if windows == trial.fits.len() { Level::Error } else { Level::Warning };
             let seen =
@@ -99,7 +99,7 @@ pub fn autopilot(case: &Case<'_>, found: &mut Found) {
 }
 
 pub fn fargate_only(case: &Case<'_>, found: &mut Found) {
-    let is_fargate = case.snapshot.node_count() > 0 && case.snapshot.machines().all(Machine::is_fargate);
+    let is_fargate = case.snapshot.node_count() > 0 && case.snapshot.machines().all(|machine| machine.is_fargate);
     if is_fargate && !(case.is_running(Component::Cluster) && case.is_running(Component::Fleet)) {
         found.add(
             Level::Error,
