@@ -5,6 +5,7 @@ use crate::{
     check::{Evidence, check_page},
     connected::{self, Connection, Link},
     host::{Home, Host},
+    import::{Import, import_page},
     page::{Page, Step},
     ui::*,
     wizard::{Wizard, wizard_page},
@@ -17,36 +18,53 @@ pub fn app() -> View {
     let notices = Notices::provide();
     let wizard = Wizard::restore();
     let connection = Connection::provide(wizard.server);
+    let import = Import::new(connection);
     let page = memo(move || match (host.page.get(), connection.link.get()) {
         (Page::Start, Link::Offline) => Page::Add(Step::Route),
-        (page @ (Page::Add(_) | Page::Turtles), Link::Offline) | (page @ Page::Check, _) => page,
-        (Page::Start | Page::Connect, Link::Up) => Page::Clusters(Vec::new()),
+        (page @ (Page::Add(_) | Page::Import | Page::Turtles), Link::Offline) | (page @ Page::Check, _) => page,
+        // The list follows its own query, and is not drawn anew for it.
+        (Page::Start | Page::Connect | Page::Clusters(_), Link::Up) => Page::Clusters(Default::default()),
         (page, Link::Up) => page,
         _ => Page::Connect,
     });
     let content = move || match page.get() {
         Page::Add(step) => wizard_page(wizard, step),
-        Page::Clusters(ids) => connected::cluster_list(ids),
+        Page::Clusters(_) => connected::cluster_list(),
         Page::Cluster(id) => connected::cluster_page(id),
+        Page::Profiles => crate::profiles::profiles_page(),
+        Page::Rollouts => crate::rollouts::rollouts_page(),
+        Page::Import => import_page(import),
         Page::Check => check_page(),
         Page::Turtles => crate::turtles::turtles_page(),
         Page::Start | Page::Connect => connected::connect_page(connection),
     };
     let navigation = move || {
-        let item = |label: &str, target: Page, is_current: bool| {
-            button(if is_current { "quiet current" } else { "quiet" }, label, move || host.go(&target))
-        };
-        let is_adding = matches!(page.get(), Page::Add(_));
-        let add = item("Add a cluster", Page::Add(Step::Route), is_adding);
-        let is_checking = page.get() == Page::Check;
-        let check = item("Check", Page::Check, is_checking);
-        let turtles = item("Cluster API", Page::Turtles, page.get() == Page::Turtles);
-        let is_first = !is_adding && !is_checking && page.get() != Page::Turtles;
-        match connection.link.get() {
-            Link::Up => vec![item("Clusters", Page::Clusters(Vec::new()), is_first), add, check, turtles],
-            Link::Offline => vec![add, check, turtles, item("Connect", Page::Connect, is_first)],
+        let anywhere = [
+            ("Add a cluster", Page::Add(Step::Route)),
+            ("Import many", Page::Import),
+            ("Check", Page::Check),
+            ("Cluster API", Page::Turtles),
+        ];
+        let connected = [
+            ("Clusters", Page::Clusters(Default::default())),
+            ("Profiles", Page::Profiles),
+            ("Rollouts", Page::Rollouts),
+        ];
+        let items = match connection.link.get() {
+            Link::Up => [&connected[..], &anywhere].concat(),
+            Link::Offline => [&anywhere[..], &[("Connect", Page::Connect)]].concat(),
             Link::Opening | Link::Failed(_) => Vec::new(),
-        }
+        };
+        let current = match page.get() {
+            Page::Add(_) => Page::Add(Step::Route),
+            Page::Cluster(_) => Page::Clusters(Default::default()),
+            other => other,
+        };
+        each(items, |(label, target)| {
+            let is_current = target == current;
+            let class = if is_current { "quiet current" } else { "quiet" };
+            button(class, label, move || host.go(&target)).attr_if(is_current, "aria-current", "page")
+        })
     };
     let place = move || match &*wizard.server.read() {
         Some(server) => format!("{} · {}", server.url.as_str().trim_start_matches("https://"), server.version),

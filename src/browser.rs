@@ -1,12 +1,13 @@
 //! What the page asks of the browser: files, the clipboard, storage and randomness.
 
-use std::{io, time::Duration};
+use std::time::Duration;
 
-use drover_core::{identity::Entropy, render::File, tree::MAX_BYTES};
+use drover_core::{identity::Entropy, tree::MAX_BYTES};
 use gloo_file::{Blob, ObjectUrl};
 use leptos::prelude::{document, set_timeout, window};
-use wasm_bindgen::JsCast;
+use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
+use web_sys::js_sys::Date;
 
 /// Offers bytes as a download.
 pub fn download(name: &str, content: &[u8]) {
@@ -18,18 +19,6 @@ pub fn download(name: &str, content: &[u8]) {
     }
     // The browser reads the address only after this returns.
     set_timeout(move || drop(url), Duration::from_secs(60));
-}
-
-/// Files as one tar archive. Zip would cost the page 20 KB, mostly for its checksum tables.
-pub fn archive(files: &[File]) -> io::Result<Vec<u8>> {
-    let mut archive = tar::Builder::new(Vec::new());
-    for file in files {
-        let mut header = tar::Header::new_gnu();
-        header.set_size(file.content.len() as u64);
-        header.set_mode(0o644);
-        archive.append_data(&mut header, &file.name, file.content.as_bytes())?;
-    }
-    archive.into_inner()
 }
 
 /// The name and text of the file that was picked in `input`.
@@ -58,6 +47,32 @@ pub fn stored(key: &str) -> Option<String> {
 /// Stores text, and says whether the browser allowed it.
 pub fn store(key: &str, text: &str) -> bool {
     storages().filter(|storage| storage.set_item(key, text).is_ok()).count() == 2
+}
+
+/// Stores text for every tab, or with `None` removes it, and says whether the browser allowed that.
+pub fn share(key: &str, text: Option<&str>) -> bool {
+    let Ok(Some(storage)) = window().local_storage() else { return false };
+    text.map_or_else(|| storage.remove_item(key), |text| storage.set_item(key, text)).is_ok()
+}
+
+/// What [`share`] has stored under keys that start with `prefix`, each with the rest of its key.
+pub fn shared_under(prefix: &str) -> Vec<(String, String)> {
+    let Ok(Some(storage)) = window().local_storage() else { return Vec::new() };
+    let entry = |index| {
+        let key = storage.key(index).ok()??;
+        Some((key.strip_prefix(prefix)?.into(), storage.get_item(&key).ok()??))
+    };
+    (0..storage.length().unwrap_or(0)).filter_map(entry).collect()
+}
+
+/// Milliseconds since 1970.
+pub fn now() -> u64 {
+    Date::now() as u64
+}
+
+/// A time from [`now`], as the user's language writes it.
+pub fn date(time: u64) -> String {
+    Date::new(&(time as f64).into()).to_locale_string("default", &JsValue::UNDEFINED).into()
 }
 
 fn storages() -> impl Iterator<Item = web_sys::Storage> {

@@ -1,5 +1,7 @@
 //! The pages, and their routes. A route never holds a secret.
 
+use drover_core::list::Query;
+
 #[derive(Clone, PartialEq)]
 pub enum Page {
     /// The cluster list when there is a Rancher to talk to, and else the wizard.
@@ -8,10 +10,13 @@ pub enum Page {
     Connect,
     /// Checks of pasted output.
     Check,
-    /// The cluster list, narrowed to these ids if there are any.
-    Clusters(Vec<String>),
+    Clusters(Query),
     Cluster(String),
     Turtles,
+    /// Many clusters from one file.
+    Import,
+    Profiles,
+    Rollouts,
 }
 
 /// The wizard's steps.
@@ -25,7 +30,7 @@ pub enum Step {
 
 impl Page {
     pub fn parse(route: &str) -> Self {
-        let (path, ids) = route.split_once("?ids=").unwrap_or((route, ""));
+        let (path, query) = route.split_once('?').unwrap_or((route, ""));
         let is_id = |id: &&str| drover_core::validate::names::dns_label(id).is_ok();
         let mut parts = path.split('/').filter(|part| !part.is_empty());
         match (parts.next(), parts.next()) {
@@ -34,9 +39,12 @@ impl Page {
             }
             (Some("check"), _) => Self::Check,
             (Some("cluster-api"), _) => Self::Turtles,
+            (Some("profiles"), _) => Self::Profiles,
+            (Some("rollouts"), _) => Self::Rollouts,
+            (Some("import"), _) => Self::Import,
             (Some("connect"), _) => Self::Connect,
             (Some("clusters"), Some(id)) if is_id(&id) => Self::Cluster(id.into()),
-            (Some("clusters"), _) => Self::Clusters(ids.split(',').filter(is_id).map(Into::into).collect()),
+            (Some("clusters"), _) => Self::Clusters(Query::parse(query)),
             _ => Self::Start,
         }
     }
@@ -47,9 +55,11 @@ impl Page {
             Self::Add(step) => format!("/add/{}", step.key()),
             Self::Check => "/check".into(),
             Self::Turtles => "/cluster-api".into(),
+            Self::Profiles => "/profiles".into(),
+            Self::Rollouts => "/rollouts".into(),
+            Self::Import => "/import".into(),
             Self::Connect => "/connect".into(),
-            Self::Clusters(ids) if ids.is_empty() => "/clusters".into(),
-            Self::Clusters(ids) => format!("/clusters?ids={}", ids.join(",")),
+            Self::Clusters(query) => format!("/clusters{}", query.to_address()),
             Self::Cluster(id) => format!("/clusters/{id}"),
         }
     }

@@ -7,22 +7,24 @@ mod tolerations;
 mod variables;
 
 use drover_core::{
-    Capability, Draft, Inventory, Problems, Version, effective,
+    Capability, Inventory, Problems, Version, effective,
     model::{Agent, Customization, Settings},
     tree::{self, Path},
     yaml,
 };
-pub use variables::{login_fields, proxy_fields, variable_list};
+pub use variables::{login_fields, proxy_address, proxy_fields, variable_list};
 
 use crate::{
     form::{Form, Slot, form_or_yaml, issues},
     ui::*,
 };
 
-/// What the editor needs to know. The form's document is a cluster file, and its first cluster is the one edited.
+/// What the editor needs to know. The form's document is a cluster file.
 #[derive(Clone, Copy)]
 pub struct Agents {
     pub form: Form,
+    /// The cluster or the profile that is edited.
+    pub at: Slot,
     pub version: Memo<Version>,
     pub settings: Memo<Settings>,
     /// The agents that the cluster has.
@@ -32,13 +34,9 @@ pub struct Agents {
 }
 
 impl Agents {
-    pub fn cluster(self) -> Slot {
-        self.form.at(Draft::cluster_path(0))
-    }
-
     /// Whether `path` is edited here. If so, this opens its tab.
     pub fn open_tab_of(self, path: &Path) -> bool {
-        let agent = Agent::ALL.into_iter().find(|agent| path.is_within(&Draft::cluster_path(0).key(agent.key())));
+        let agent = Agent::ALL.into_iter().find(|agent| path.is_within(&self.at.path().key(agent.key())));
         agent.map(|agent| self.open.set(agent)).is_some()
     }
 
@@ -48,7 +46,7 @@ impl Agents {
         let own: Customization = match inventory.and_then(|inventory| inventory.clusters().first()) {
             Some(cluster) => cluster.agent(agent).cloned().unwrap_or_default(),
             None => {
-                let path = Draft::cluster_path(0).key(agent.key());
+                let path = self.at.path().key(agent.key());
                 self.form.document.with(|draft| tree::read(draft.get(&path), &path, &mut Problems::default()))
             }
         };
@@ -61,7 +59,7 @@ impl Agents {
 }
 
 pub fn agent_editor(agents: Agents) -> View {
-    let cluster = agents.cluster();
+    let cluster = agents.at;
     let offered = memo(move || {
         let is_offered = |agent: &Agent| {
             agents.version.with(|version| agent.is_customizable(version))

@@ -1,6 +1,6 @@
 //! One-click placements for the common cases.
 
-use drover_core::{Draft, model::Agent, presets::Preset};
+use drover_core::{model::Agent, presets::Preset};
 
 use super::Agents;
 use crate::ui::*;
@@ -18,7 +18,7 @@ pub fn presets(agents: Agents, agent: Agent) -> View {
         let (version, settings) = (agents.version.get_untracked(), agents.settings.get_untracked());
         let is_target = |other: &Agent| *other == agent || for_all.get_untracked() && other.is_customizable(&version);
         let targets: Vec<Agent> = agents.present.get_untracked().into_iter().filter(is_target).collect();
-        let (document, cluster) = (agents.form.document, Draft::cluster_path(0));
+        let (document, cluster) = (agents.form.document, agents.at.path());
         let before = document.get_untracked();
         document.update(|draft| {
             targets.iter().for_each(|agent| preset.apply(draft, &cluster, *agent, &version, &settings))

@@ -15,13 +15,19 @@ pub fn variable_list(at: Slot) -> View {
     list(at, "variable", "{name: ''}", row)
 }
 
-/// One address that sets the proxy's variables. A login typed into it moves to `login`, among the secrets.
+/// The proxy's address, and its login among the secrets.
 pub fn proxy_fields(variables: Slot, login: Slot) -> View {
+    let labels = ["The proxy needs a login", "Proxy user name", "Proxy password"];
+    (proxy_address(variables, Some(login)), login_fields(login, labels)).into()
+}
+
+/// One address that sets the proxy's variables. A login typed into it moves to `login`, if there is such a place.
+pub fn proxy_address(variables: Slot, login: Option<Slot>) -> View {
     let read = memo(move || variables.with(|list| proxy::address_in(list).to_owned()));
-    let (username, password) = (login.key("username"), login.key("password"));
+    let places = login.map(|login| [login.key("username"), login.key("password")]);
     let write = move |typed: String| {
         let mut address = typed.trim().to_owned();
-        if let Some((bare, found)) = proxy::split_login(&address) {
+        if let Some(((bare, found), [username, password])) = proxy::split_login(&address).zip(places) {
             username.set_text(&found.username);
             password.set_text(found.password.expose_secret());
             address = bare;
@@ -29,12 +35,12 @@ pub fn proxy_fields(variables: Slot, login: Slot) -> View {
         let list = proxy::set_address(&variables.peek(), &address);
         variables.set(if list.items().is_empty() { Node::Null } else { list });
     };
-    let address = text_field(variables.key("proxy"), "HTTP proxy")
+    text_field(variables.key("proxy"), "HTTP proxy")
         .placeholder("http://proxy.example.com:3128")
         .read(read)
         .write(write)
-        .hint("Sets `HTTP_PROXY` and `HTTPS_PROXY`, with a `NO_PROXY` that keeps the cluster's own traffic direct.");
-    (address, login_fields(login, ["The proxy needs a login", "Proxy user name", "Proxy password"])).into()
+        .hint("Sets `HTTP_PROXY` and `HTTPS_PROXY`, with a `NO_PROXY` that keeps the cluster's own traffic direct.")
+        .into()
 }
 
 /// A login among the secrets. While it is switched on, both of its parts are required.

@@ -10,6 +10,7 @@ use super::{editor::Session, failure};
 use crate::{
     host::{Home, Host},
     page::{Page, Step},
+    profiles::Target,
     ui::*,
 };
 
@@ -26,6 +27,8 @@ pub struct Connection {
     pub link: RwSignal<Link>,
     /// Each cluster's unsaved edits and last save, kept while the user looks at other pages.
     pub sessions: StoredValue<HashMap<String, Session>>,
+    /// The clusters that the list hands to the profiles.
+    pub target: StoredValue<Option<Target>>,
     rancher: StoredValue<Option<Rancher>, LocalStorage>,
     server: RwSignal<Option<Server>>,
     host: Host,
@@ -35,10 +38,17 @@ impl Connection {
     /// Connects at once wherever the host implies a Rancher. Its facts go to `server`.
     pub fn provide(server: RwSignal<Option<Server>>) -> Self {
         let (link, rancher) = (RwSignal::new(Link::Offline), StoredValue::new_local(None));
-        let connection = Self { link, sessions: StoredValue::default(), rancher, server, host: Host::get() };
+        let connection = Self {
+            link,
+            sessions: StoredValue::default(),
+            target: StoredValue::default(),
+            rancher,
+            server,
+            host: Host::get(),
+        };
         provide_context(connection);
         let leaving = window_event_listener(leptos::ev::beforeunload, move |event| {
-            if connection.sessions.read_value().values().any(Session::is_edited) {
+            if connection.sessions.read_value().values().any(Session::is_edited) || crate::rollouts::is_running() {
                 event.prevent_default();
             }
         });

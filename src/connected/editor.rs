@@ -58,7 +58,7 @@ pub fn editor(session: Session, latest: RwSignal<Observed>, saved: RwSignal<Opti
     let found = RwSignal::new(Problems::default());
     let problems = memo(move || found.get());
     let (form, secrets) = (Form::new(document, problems), Form::new(login, problems));
-    let agents = Agents { form, version, settings, present, open };
+    let agents = Agents { form, at: form.at(Draft::cluster_path(0)), version, settings, present, open };
 
     let change = memo(move || {
         form.check_readable()?;
@@ -107,7 +107,7 @@ pub fn editor(session: Session, latest: RwSignal<Observed>, saved: RwSignal<Opti
         form.focus.set(Some(path));
     };
     let (tab, is_saving) = (RwSignal::new("changes".to_owned()), RwSignal::new(false));
-    let (variables, registry) = (agents.cluster().key("agentEnvVars"), agents.cluster().key("registry"));
+    let (variables, registry) = (agents.at.key("agentEnvVars"), agents.at.key("registry"));
     let evidence = Evidence::new();
     let proxy = (proxy_fields(variables, secrets.at(Path::of(&["proxy"]))), variable_list(variables));
     let mirror =

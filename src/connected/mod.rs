@@ -15,7 +15,7 @@ pub use cluster::cluster_page;
 pub use connection::{Connection, Link, connect_page};
 use drover_rancher::Error;
 pub use list::cluster_list;
-pub use review::review;
+pub use review::{describe, review};
 pub use work::Work;
 
 use crate::ui::*;

@@ -54,8 +54,10 @@ pub fn review(
     let action =
         move |class: &str, label: &str, change: Change| div("", button(class, label, move || save.run(change.clone())));
     let summary = move || match (change.get(), undo.get()) {
-        (Some(change), _) if !change.is_empty() => describe(&change),
-        (_, Some(undo)) => (banner("success", "Saved."), muted("Undoing it would change:"), describe(&undo)).into(),
+        (Some(change), _) if !change.is_empty() => describe(&change, &change.diff()),
+        (_, Some(undo)) => {
+            (banner("success", "Saved."), muted("Undoing it would change:"), describe(&undo, &undo.diff())).into()
+        }
         (Some(_), None) => muted("No changes. Your edits appear here before anything is saved."),
         (None, None) => muted("Mend the problems above to see the changes."),
     };
@@ -94,10 +96,11 @@ pub(super) fn diff(lines: &[Line], label: &'static str) -> View {
     code_diff(label, text)
 }
 
-fn describe(change: &Change) -> View {
+/// A change's `lines`, with what it restarts and risks.
+pub fn describe(change: &Change, lines: &[Line]) -> View {
     let restarts: Vec<&str> = change.restarts().iter().map(|agent| agent.title()).collect();
     let restarts = (!restarts.is_empty()).then(|| banner("info", format!("This restarts: {}.", restarts.join(", "))));
-    (diff(&change.diff(), "Changes"), restarts, each(change.risks(), risk)).into()
+    (diff(lines, "Changes"), restarts, each(change.risks(), risk)).into()
 }
 
 fn risk(Risk { is_severe, what, way_back, command: text }: Risk) -> View {

@@ -1,6 +1,7 @@
 //! Form controls that each edit one path of a document, and show the problems found there.
 
 mod fields;
+mod file;
 mod lists;
 mod summary;
 mod text;
@@ -13,6 +14,7 @@ use drover_core::{
     tree::{Node, Path},
 };
 pub use fields::{issues, select_field, toggle};
+pub use file::open_button;
 pub use lists::{labels_field, list, nested_list, values_field};
 pub use summary::summary;
 pub use text::{Input, text_field};

@@ -24,7 +24,8 @@ pub fn summary(problems: Memo<Problems>, visit: Function<Path>) -> View {
 
 /// A path in the form's own words.
 fn place(path: &Path) -> String {
-    const WORDS: [(&str, &str); 15] = [
+    const WORDS: [(&str, &str); 16] = [
+        ("profiles", "Profile"),
         ("url", "Address"),
         ("cacerts", "CA certificate"),
         ("caChecksum", "CA checksum"),

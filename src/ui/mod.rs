@@ -9,6 +9,7 @@ mod draw;
 mod function;
 mod layout;
 mod live;
+mod loaded;
 mod notices;
 mod text;
 mod view;
@@ -16,6 +17,7 @@ mod view;
 pub use choices::*;
 pub use code::*;
 pub use controls::*;
+pub use drover_core::count;
 pub use function::Function;
 pub use layout::*;
 pub use leptos::{
@@ -30,6 +32,7 @@ pub use leptos::{
     task::spawn_local,
 };
 pub use live::*;
+pub use loaded::Loaded;
 pub use notices::Notices;
 pub use text::*;
 pub use view::{View, control, div, el};

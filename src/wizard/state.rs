@@ -77,6 +77,7 @@ impl Wizard {
             chooses_identity: RwSignal::default(),
             server,
             agents: Agents {
+                at: form.at(Draft::cluster_path(0)),
                 form,
                 version,
                 settings,
@@ -96,7 +97,7 @@ impl Wizard {
     }
 
     pub fn cluster(self) -> Slot {
-        self.agents.cluster()
+        self.agents.at
     }
 
     pub fn rancher(self) -> Slot {

@@ -1,14 +1,10 @@
 //! Opening and saving the cluster file, and choosing among its clusters.
 
-use drover_core::{
-    Draft, Position,
-    advice::Answers,
-    tree::{Node, Path},
-};
+use drover_core::{Draft, advice::Answers};
 
 use super::Wizard;
 use crate::{
-    browser,
+    form::open_button,
     host::Host,
     page::{Page, Step},
     ui::*,
@@ -25,19 +21,14 @@ pub fn toolbar(wizard: Wizard) -> View {
             wizard.answers.set(answers.clone());
         });
     };
-    let open = move |(name, text): Picked| {
-        let has_comments =
-            text.as_ref().is_ok_and(|text| text.lines().any(|line| line.starts_with('#') || line.contains(" # ")));
-        let caveat = if has_comments { " Saving writes a copy without its comments." } else { "" };
-        match text.and_then(|text| cluster_file(&text)) {
-            Ok(file) => replace(file, Step::Details, format!("Opened {name}.{caveat}")),
-            Err(why) => notices.say(format!("Cannot open {name}: {why}")),
-        }
+    let open = move |(file, message)| replace(file, Step::Details, message);
+    let save = move || {
+        wizard.form.save("clusters.yaml", &untrack(|| wizard.whole()), wizard.server.get_untracked().as_ref(), notices);
     };
     let actions = (
         cluster_picker(wizard),
-        file_button("button quiet", "Open file", ".yaml,.yml,.json,.txt", Function::new(open)),
-        button("quiet", "Save file", move || save(wizard, notices)),
+        open_button(Function::new(open)),
+        button("quiet", "Save file", save),
         button("quiet", "Start over", move || replace(Draft::default(), Step::Route, "Cleared the draft.".into())),
     );
     div("actions", actions)
@@ -47,7 +38,7 @@ fn cluster_picker(wizard: Wizard) -> View {
     let typed = wizard.cluster().key("name").text();
     let names = memo(move || wizard.names());
     let (notices, refresh) = (Notices::get(), Trigger::new());
-    let switch = move |index: String| match is_readable(wizard, notices) {
+    let switch = move |index: String| match wizard.form.is_readable(notices) {
         true => wizard.switch_to(index.parse().unwrap_or(usize::MAX)),
         false => refresh.notify(),
     };
@@ -70,42 +61,4 @@ fn cluster_picker(wizard: Wizard) -> View {
             el("select.compact", live(list)).label("Cluster").on_change(switch).on("focus", move |_| refresh.notify())
         })
     })
-}
-
-fn cluster_file(text: &str) -> Result<Draft, String> {
-    let explain = |problems: drover_core::Problems| {
-        let place = problems[0].position.map(|Position { line, column }| format!("line {line}, column {column}: "));
-        format!("{}{problems}", place.unwrap_or_default())
-    };
-    let file = Draft::parse(text).map_err(explain)?;
-    file.check_outline().map_err(explain)?;
-    match file.get(&Path::of(&["clusters"])) {
-        Node::List(_) | Node::Null => Ok(file),
-        _ => Err("its `clusters` is not a list".into()),
-    }
-}
-
-/// Whether the file has all that was typed. If not, this says so.
-fn is_readable(wizard: Wizard, notices: Notices) -> bool {
-    let is_readable = untrack(|| wizard.form.check_readable()).is_ok();
-    if !is_readable {
-        notices.say("First mend or drop the YAML that cannot be read yet. It would be lost.");
-    }
-    is_readable
-}
-
-fn save(wizard: Wizard, notices: Notices) {
-    if !is_readable(wizard, notices) {
-        return;
-    }
-    let file = untrack(|| wizard.whole());
-    browser::download("clusters.yaml", file.to_yaml().as_bytes());
-    let checked = match wizard.server.get_untracked() {
-        Some(server) => file.validate_for(&server),
-        None => file.validate(),
-    };
-    let left_out = if file == file.without_secrets() { "" } else { " A secret that was typed into it is left out." };
-    let unfinished =
-        checked.err().and_then(|problems| Some(format!(" It is not valid yet: {}", problems.errors().next()?)));
-    notices.say(format!("Saved clusters.yaml.{left_out}{}", unfinished.unwrap_or_default()));
 }

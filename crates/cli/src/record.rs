@@ -15,9 +15,6 @@ use sha2::{Digest, Sha256};
 
 use crate::files::{self, Source};
 
-/// Marks a record in Drover's own folder whose run has nothing left to resume.
-const FINISHED: &str = "finished";
-
 /// The records that one `apply` goes on from, and the place of its own.
 pub struct Records {
     /// Those of earlier runs that did not finish, the oldest first.
@@ -43,7 +40,7 @@ impl Records {
         let mut open = Vec::new();
         for path in (1..=runs).rev().map(path) {
             let content = parse(&Source::read(&path)?)?;
-            if content[FINISHED] == true {
+            if undo::is_finished(&content) {
                 break;
             }
             open.insert(0, (path, content));
@@ -53,11 +50,8 @@ impl Records {
 
     /// The changes that those runs made and Rancher still has.
     pub fn saved(&self, server: &Server, clusters: &[Observed]) -> Result<Vec<(Change, bool)>> {
-        let mut saved = Vec::new();
-        for (path, content) in self.open.iter().rev().filter(|(_, content)| !content.is_null()) {
-            saved.extend(undo::rest(server, content, clusters).with_context(|| path.display().to_string())?.saved);
-        }
-        Ok(saved)
+        let written = self.open.iter().rev().map(|(_, content)| content.clone()).filter(|content| !content.is_null());
+        undo::unproven(server, &written.collect::<Vec<_>>(), clusters).context("cannot go on from the undo record")
     }
 
     /// Records `changes`, and says where. A record of others is never replaced, since it may be the only way back.
@@ -80,7 +74,7 @@ impl Records {
     pub fn finish(mut self) -> Result<()> {
         match self.open.last_mut().filter(|_| self.next.is_some()) {
             Some((path, content)) => {
-                content[FINISHED] = true.into();
+                undo::finish(content);
                 write(path, content)
             }
             None => Ok(()),

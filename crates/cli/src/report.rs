@@ -7,6 +7,7 @@ use std::{
 };
 
 use anyhow::Result;
+pub use drover_core::count;
 use drover_core::{Position, Problems, Severity};
 use serde_json::{Value, json};
 
@@ -46,11 +47,6 @@ pub fn json(value: &Value) -> Result<()> {
 pub fn say(line: impl fmt::Display) {
     // If standard error is closed, there is nowhere to report that.
     let _ = writeln!(io::stderr(), "{line}");
-}
-
-/// A number with its noun, such as `1 cluster` or `2 clusters`.
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 /// Prints why a command failed, and picks its exit status.

@@ -105,10 +105,7 @@ impl Args {
                 report::say(format_args!("{}: {}: {}", step.state.title(), step.name(), step.detail));
             }
         }
-        let unproven = rollout.steps().iter().filter(|step| step.state == State::Done && !step.detail.is_empty());
-        if let Some(step) = unproven.clone().next() {
-            report::say(format_args!("note: on {}: {}", report::count(unproven.count(), "cluster"), step.detail));
-        }
+        rollout.caveat().iter().for_each(|caveat| report::say(format_args!("note: {caveat}")));
         if !rollout.steps().is_empty() {
             report::say(rollout.tally());
         }

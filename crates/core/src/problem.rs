@@ -149,6 +149,11 @@ impl fmt::Display for Problems {
 
 impl std::error::Error for Problems {}
 
+/// A number with its noun, such as `1 cluster` or `2 clusters`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
 /// A user's text, fit for a message: short, on one line, and without secrets.
 pub(crate) fn quoted(text: &str) -> String {
     const LONGEST: usize = 70;

@@ -23,7 +23,7 @@ pub struct Run<'a> {
     pub patience: Duration,
     /// The wave after which to pause.
     pub last_wave: Option<usize>,
-    /// Whether the user wants no more clusters changed for now. It is asked before each wave and each cluster.
+    /// Whether the user wants no more clusters changed for now. It is asked before each save and each look.
     pub is_paused: &'a dyn Fn() -> bool,
     /// Told of each cluster, by its index, that has been saved, has failed or has been looked at.
     pub report: &'a dyn Fn(usize),
@@ -120,7 +120,8 @@ impl Rancher {
         }
     }
 
-    /// Looks at the clusters that the next wave waits for, or at `all` that have not come back, until they have.
+    /// Looks at the clusters that the next wave waits for, or at `all` that have not come back, until they have
+    /// or the run is paused.
     /// It gives `false` when the run's patience has run out.
     ///
     /// # Errors
@@ -144,7 +145,7 @@ impl Rancher {
         let watch: Job<'_> = Box::pin(async {
             for round in 0.. {
                 let awaited = run.rollout.borrow().awaited(all);
-                if awaited.is_empty() || expired.borrow().is_some() {
+                if awaited.is_empty() || expired.borrow().is_some() || (run.is_paused)() {
                     return;
                 } else if round > 0 {
                     self.pause(round).await;

@@ -25,6 +25,9 @@ use crate::{
     report::{self, Output},
 };
 
+/// The browser keeps drafts and undo records by port, so each run should have the same one.
+const USUAL_PORT: u16 = 7387;
+
 /// Serve Drover's page on this machine, connected to one Rancher
 ///
 /// Open the link that it prints. The link works once, and a new one follows.
@@ -34,9 +37,9 @@ pub struct Args {
     /// The folder with the built page. A packaged `drover` has its own
     #[arg(long, value_name = "DIR", env = "DROVER_SITE")]
     site: Option<PathBuf>,
-    /// The loopback port; 0 takes a free one
-    #[arg(long, default_value_t = 0)]
-    port: u16,
+    /// The loopback port; 0 takes a free one [default: 7387, if that is free]
+    #[arg(long)]
+    port: Option<u16>,
     #[command(flatten)]
     connection: connection::Args,
 }
@@ -53,8 +56,13 @@ pub async fn run(args: &Args, output: Output) -> Result<()> {
     let page = site::router(args.site.as_deref())?;
     let upstream = args.connection.transport()?;
     connection::open(upstream.clone()).await?;
-    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, args.port)).await;
-    let listener = listener.with_context(|| format!("cannot listen on port {}", args.port))?;
+    let port = args.port.unwrap_or(USUAL_PORT);
+    let mut listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await;
+    if listener.is_err() && args.port.is_none() {
+        report::say(format_args!("note: port {port} is taken, so the page will lack what it has stored there"));
+        listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await;
+    }
+    let listener = listener.with_context(|| format!("cannot listen on port {port}"))?;
     let address = listener.local_addr()?;
     let server =
         Arc::new(Server { upstream, session: Session::new(address.port())?, host: address.to_string(), output });

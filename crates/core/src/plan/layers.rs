@@ -49,9 +49,11 @@ impl<'a> Layers<'a> {
         labels.extend(own.labels.clone());
         let mut profiles = Vec::new();
         for scoped in inventory.profiles() {
-            // Rancher's own cluster is like no other, so it is never caught by a selector alone.
-            let may_reach = listed.is_some() || scoped.reaches_rancher && (id != "local" || scoped.names(id));
-            if may_reach && scoped.matches(name, id, if scoped.reaches_rancher { &labels } else { &own.labels }) {
+            let is_reached = match listed {
+                Some(_) => scoped.matches(name, id, if scoped.reaches_rancher { &labels } else { &own.labels }),
+                None => scoped.reaches_rancher && base.is_some_and(|base| scoped.reaches(base)),
+            };
+            if is_reached {
                 profiles.push(&scoped.profile);
             }
         }

@@ -63,12 +63,12 @@ pub(super) fn check_reach(inventory: &Inventory, all: &[Observed], unlisted: &[&
                 problems.warn(path.key("clusters").index(index), message);
             }
         }
-        let matches = |found: &Observed| scoped.matches(found.name(), found.id(), &found.labels());
+        let matches = |found: &Observed| scoped.reaches(found);
         if scoped.reaches_rancher && inventory.clusters().is_empty() && !all.iter().any(matches) {
             problems.warn(path, "matches no cluster that Rancher shows you");
         } else if !scoped.reaches_rancher
             && scoped.profile.scope.is_none()
-            && unlisted.iter().any(|found| found.id() != "local" && matches(found))
+            && unlisted.iter().any(|found| matches(found))
         {
             let choice = "add `scope: rancher` to reach them, or `scope: file` to say that they are not meant";
             problems.warn(path, format!("also matches clusters that this file lacks; {choice}"));

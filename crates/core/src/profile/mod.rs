@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashSet};
 
 pub(crate) use inherit::{Order, inherit};
 
-use crate::{Selector, model::Profile};
+use crate::{Selector, model::Profile, plan::Observed};
 
 /// The values of a profile's `scope`.
 pub const SCOPES: [&str; 2] = ["file", "rancher"];
@@ -38,8 +38,14 @@ impl Scoped {
         self.selector.matches(labels) && (self.profile.clusters.is_none() || self.names(name) || self.names(id))
     }
 
-    /// Whether its `clusters` has this name or id.
-    pub(crate) fn names(&self, name: &str) -> bool {
+    /// Whether it would be for this cluster of Rancher's, if the file lacked that and the scope were `rancher`.
+    /// Rancher's own cluster is like no other, so a selector alone never catches it.
+    pub fn reaches(&self, cluster: &Observed) -> bool {
+        (cluster.id() != "local" || self.names("local"))
+            && self.matches(cluster.name(), cluster.id(), &cluster.labels())
+    }
+
+    fn names(&self, name: &str) -> bool {
         self.named.contains(name)
     }
 }

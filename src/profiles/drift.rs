@@ -1,0 +1,94 @@
+//! How Rancher differs from the profiles, and where each of a cluster's values comes from.
+
+use std::rc::Rc;
+
+use drover_core::{
+    Inventory, Problems, Secrets,
+    plan::{self, Layers, Observed, Plan},
+};
+
+use super::Profiles;
+use crate::{
+    rollouts::{Proposal, proposal},
+    ui::*,
+};
+
+pub fn drift(profiles: Profiles, clusters: Rc<[Observed]>) -> View {
+    let (is_previewing, is_edited) = (RwSignal::new(false), RwSignal::new(false));
+    let first = profiles.form.document.get_untracked();
+    effect(move || {
+        is_previewing.set(false);
+        profiles.form.unreadable.track();
+        if *profiles.form.document.read() != first {
+            is_edited.set(true);
+        }
+    });
+    let is_valid = memo(move || !profiles.form.problems.read().has_errors() && profiles.form.check_readable().is_ok());
+    let all = clusters.clone();
+    // Planning thousands of clusters takes longer than a keystroke may, so an edit only counts the matches.
+    let verdict = move || match is_edited.get() {
+        true => profiles.inventory().ok().map(|inventory| muted(&matches(&inventory, profiles.index.get(), &all))),
+        false => untrack(|| profiles.plan(&all)).ok().filter(|plan| !plan.changes.is_empty()).map(|plan| {
+            match (plan.changes.iter().filter(|change| !change.is_empty()).count() + plan.left_out, plan.changes.len())
+            {
+                (0, all) => banner("success", format!("No drift: {} as described.", count(all, "cluster"))),
+                (some, all) => {
+                    banner("warning", format!("Drift on {some} of {}.", count(all + plan.left_out, "cluster")))
+                }
+            }
+        }),
+    };
+    let preview = move || match (is_valid.get(), is_previewing.get()) {
+        (false, _) => muted("Mend the problems to see the changes."),
+        (true, false) => div("", button("primary", "Preview the changes", move || is_previewing.set(true))),
+        (true, true) => proposal(Function::new(move |clusters: Rc<[Observed]>| {
+            Ok(Proposal { plan: untrack(|| profiles.plan(&clusters))?, ..Proposal::default() })
+        })),
+    };
+    let verdict = live(move || when(!is_previewing.get(), &verdict));
+    (
+        el("h2", "Changes"),
+        verdict,
+        live(preview),
+        fold("Where a cluster's values come from", false, origins(profiles, clusters)),
+    )
+        .into()
+}
+
+fn matches(inventory: &Inventory, index: usize, clusters: &[Observed]) -> String {
+    let Some(scoped) = inventory.profiles().get(index) else { return String::new() };
+    let is_reached = |cluster: &&Observed| scoped.reaches(cluster);
+    format!("`{}` matches {}.", scoped.profile.name, count(clusters.iter().filter(is_reached).count(), "cluster"))
+}
+
+fn origins(profiles: Profiles, clusters: Rc<[Observed]>) -> View {
+    let name = RwSignal::new(String::new());
+    let rows = move || {
+        let name = Some(name.get()).filter(|name| !name.is_empty())?;
+        let inventory = profiles.inventory().ok()?;
+        let origins = Layers::named(&inventory, &clusters, name.trim()).map(|layers| layers.origins());
+        let row = |origin: plan::Origin| {
+            let source = (
+                el("span.muted", format!("from {} ", origin.source)),
+                when(!origin.drift.is_empty(), || badge("warning", origin.drift)),
+            );
+            el("li", (el("b", &origin.setting), el("code", origin.text()), div("", source)))
+        };
+        Some(match origins {
+            Ok(origins) if origins.is_empty() => muted("It has no agent settings, so Rancher's defaults apply."),
+            Ok(origins) => el("ul.origins", each(origins, row)),
+            Err(why) => muted(&why),
+        })
+    };
+    (text_input("Cluster", "Its name or id", name), div("", live(rows)).polite()).into()
+}
+
+impl Profiles {
+    fn inventory(self) -> Result<Inventory, Problems> {
+        self.form.document.read().validate_for(self.connection.rancher().server())
+    }
+
+    fn plan(self, clusters: &[Observed]) -> Result<Plan, Problems> {
+        plan::plan(self.connection.rancher().context(), &self.inventory()?, &Secrets::default(), clusters)
+    }
+}

@@ -1,0 +1,73 @@
+//! Profiles: agent settings for many clusters, how far Rancher has drifted from them, and the way to a rollout.
+
+mod drift;
+mod editor;
+mod file;
+
+use std::rc::Rc;
+
+use drover_core::{Draft, model::Agent, plan::Observed, tree::Path};
+use drover_rancher::Depth;
+pub use file::Target;
+
+use crate::{
+    connected::{Connection, Work},
+    form::{Form, open_button, summary},
+    ui::*,
+};
+
+/// What the parts of the page share.
+#[derive(Clone, Copy)]
+struct Profiles {
+    form: Form,
+    /// Which profile is open.
+    index: RwSignal<usize>,
+    agent: RwSignal<Agent>,
+    connection: Connection,
+}
+
+pub fn profiles_page() -> View {
+    let (connection, notices) = (Connection::get(), Notices::get());
+    let server = connection.rancher().server().clone();
+    let document = RwSignal::new(file::restore(&server));
+    let problems = memo(move || match document.read().validate_for(&server) {
+        Ok(inventory) => inventory.warnings().clone(),
+        Err(problems) => problems,
+    });
+    let form = Form::new(document, problems);
+    let profiles = Profiles { form, index: RwSignal::new(0), agent: RwSignal::new(Agent::Cluster), connection };
+    if let Some(target) = connection.target.try_update_value(Option::take).flatten() {
+        profiles.aim_at(&target);
+    }
+    profiles.keep_saving();
+
+    let clusters = Loaded::<Rc<[Observed]>>::new();
+    let kept = clusters.clone();
+    let work = Work::new(Box::new(move || {
+        let (rancher, kept) = (connection.rancher(), kept.clone());
+        Box::pin(async move { rancher.clusters(Depth::Settings).await.map(|all| kept.set(all.into())) })
+    }));
+    let content = move || {
+        let clusters = clusters.get()?;
+        let visit = move |path: Path| {
+            profiles.open_place(&path);
+            form.is_strict.set(true);
+            form.focus.set(Some(path));
+        };
+        let panel =
+            (summary(problems, Function::new(visit)), div("stack grow", drift::drift(profiles, clusters.clone())));
+        Some(div("split", (editor::editor(profiles, clusters), el("section.panel.preview", panel).label("Drift"))))
+    };
+    let open = move |(file, message): (Draft, String)| profiles.replace(file, message, notices);
+    let save =
+        move || form.save("profiles.yaml", &document.get_untracked(), Some(connection.rancher().server()), notices);
+    let files = div("actions end", (open_button(Function::new(open)), button("quiet", "Save file", save)));
+    div(
+        "stack page",
+        (
+            div("inline", (div("stack", title("Profiles", "Agent settings for every cluster that matches.")), files)),
+            work.view("Reading the clusters…"),
+            live(content),
+        ),
+    )
+}

@@ -1,0 +1,93 @@
+//! The rollout that this tab is carrying out. It outlives the page that shows it, and the dashboard's visit to Drover.
+
+use std::{
+    cell::{Cell, RefCell},
+    rc::Rc,
+    time::Duration,
+};
+
+use drover_core::plan::{
+    rollout::{Rollout, State},
+    undo,
+};
+use drover_rancher::{Error, Rancher, Run};
+
+use super::Record;
+use crate::ui::spawn_local;
+
+pub struct Current {
+    pub rollout: RefCell<Rollout>,
+    pub is_undo: bool,
+    pub is_running: Cell<bool>,
+    pub is_paused: Cell<bool>,
+    pub error: RefCell<Option<Error>>,
+    /// Whole, unlike its stored copy.
+    record: Record,
+    patience: Duration,
+    rancher: Rancher,
+}
+
+thread_local! {
+    static CURRENT: RefCell<Option<Rc<Current>>> = const { RefCell::new(None) };
+}
+
+pub fn current() -> Option<Rc<Current>> {
+    CURRENT.with_borrow(Clone::clone)
+}
+
+pub fn is_running() -> bool {
+    current().is_some_and(|current| current.is_running.get())
+}
+
+/// A stored record, with what storage leaves out if this tab still has that.
+pub fn whole(stored: &Record) -> Record {
+    current().filter(|current| current.record.time == stored.time).map_or(stored.clone(), |own| own.record.clone())
+}
+
+pub fn start(rancher: Rancher, rollout: Rollout, record: Record, patience: Duration, is_undo: bool) {
+    let (is_running, is_paused, error) = Default::default();
+    let current =
+        Rc::new(Current { rollout: rollout.into(), is_undo, is_running, is_paused, error, record, patience, rancher });
+    CURRENT.set(Some(current.clone()));
+    current.go_on();
+}
+
+impl Current {
+    /// Goes on from wherever it stopped.
+    pub fn go_on(self: Rc<Self>) {
+        if self.is_running.replace(true) {
+            return;
+        }
+        self.is_paused.set(false);
+        self.error.take();
+        self.rollout.borrow_mut().retry();
+        spawn_local(async move {
+            self.error.replace(self.carry_out().await.err());
+            self.is_running.set(false);
+        });
+    }
+
+    async fn carry_out(&self) -> Result<(), Error> {
+        let rollout = &self.rollout;
+        let mut run = Run {
+            rollout,
+            patience: self.patience,
+            last_wave: None,
+            is_paused: &|| self.is_paused.get(),
+            report: &|_| {},
+        };
+        self.rancher.roll_out(&run).await?;
+        if !rollout.borrow().is_finished() {
+            return Ok(());
+        }
+        if rollout.borrow().count(State::Refused) == 0 {
+            let mut record = self.record.clone();
+            undo::finish(&mut record.content);
+            record.store();
+        }
+        // Disconnected clusters may take days.
+        let is_over = || self.is_paused.get() || rollout.borrow().count(State::Saved) == 0;
+        run.is_paused = &is_over;
+        self.rancher.await_agents(&run, true).await.map(drop)
+    }
+}
