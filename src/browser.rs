@@ -4,10 +4,12 @@ use std::time::Duration;
 
 use drover_core::{identity::Entropy, tree::MAX_BYTES};
 use gloo_file::{Blob, ObjectUrl};
-use leptos::prelude::{document, set_timeout, window};
+use leptos::prelude::{document, window};
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::js_sys::Date;
+
+use crate::ui::set_timeout;
 
 /// Offers bytes as a download.
 pub fn download(name: &str, content: &[u8]) {

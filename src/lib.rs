@@ -15,20 +15,21 @@ mod turtles;
 mod ui;
 mod wizard;
 
-use std::any::Any;
+use std::{any::Any, cell::OnceCell, rc::Rc};
 
-use leptos::prelude::*;
 use wasm_bindgen::prelude::*;
 
 use crate::{
     host::{Host, HostOptions},
     page::Page,
+    ui::*,
 };
 
 /// A running Drover.
 #[wasm_bindgen]
 pub struct Mounted {
-    page: ArcRwSignal<Page>,
+    /// The view sets this, since it owns the signal.
+    page: Rc<OnceCell<RwSignal<Page>>>,
     /// Dropping this removes the elements and stops all work.
     _view: Box<dyn Any>,
 }
@@ -36,10 +37,11 @@ pub struct Mounted {
 /// Starts Drover inside `element`.
 #[wasm_bindgen]
 pub fn mount(element: web_sys::HtmlElement, options: HostOptions) -> Mounted {
-    let page = ArcRwSignal::new(Page::parse(&options.route()));
+    let page = Rc::new(OnceCell::new());
     let shown = page.clone();
     let view = leptos::mount::mount_to_renderer(&element, move || {
-        provide_context(Host::new(options, shown.into()));
+        let page = *shown.get_or_init(|| RwSignal::new(Page::parse(&options.route())));
+        provide_context(Host::new(options, page));
         app::app()
     });
     Mounted { page, _view: Box::new(view) }
@@ -49,7 +51,7 @@ pub fn mount(element: web_sys::HtmlElement, options: HostOptions) -> Mounted {
 impl Mounted {
     /// Shows the page at `route`.
     pub fn show(&self, route: &str) {
-        self.page.set(Page::parse(route));
+        self.page.get().inspect(|page| page.set(Page::parse(route)));
     }
 
     /// Removes Drover, and frees everything that it holds.

@@ -3,7 +3,7 @@
 use drover_core::{
     Problems,
     model::Route,
-    render::{File, Format, Output, Usage},
+    render::{self, File, Format, Output, Usage},
     tree::{Node, Path},
     yaml,
 };
@@ -144,7 +144,7 @@ fn export(wizard: Wizard, format: Format) -> View {
         let files = StoredValue::new(files);
         let names: Vec<_> = files.read_value().iter().map(|file| (file.name.clone(), file.name.clone())).collect();
         let open = RwSignal::new(names.first().map(|(name, _)| name.clone()).unwrap_or_default());
-        let download = move || match files.with_value(|files| browser::archive(files)) {
+        let download = move || match files.with_value(|files| render::archive(files)) {
             Ok(archive) => browser::download(&format!("{}.tar", format.key()), &archive),
             Err(error) => notices.say(format!("Cannot build the archive: {error}")),
         };

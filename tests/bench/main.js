@@ -3,12 +3,13 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { cpus, tmpdir } from 'node:os';
 import { apply } from './apply.js';
-import { check } from './check.js';
+import { check, doctor } from './check.js';
+import { bulkImport } from './import.js';
 import { SEED, rows } from './measure.js';
 import { page } from './page.js';
-import { render } from './render.js';
+import { exports, render, validate } from './render.js';
 
-const parts = { render, check, apply, page };
+const parts = { validate, render, exports, check, doctor, apply, import: bulkImport, page };
 const folder = mkdtempSync(`${tmpdir()}/drover-bench-`);
 const machine = `${cpus().length} × ${cpus()[0].model}`;
 console.log(`Seed ${SEED}, ${machine}\n\n| Work | Drover | Peers | Target |\n|---|---|---|---|`);

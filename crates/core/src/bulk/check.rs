@@ -8,10 +8,11 @@ use super::{
     kubeconfig::{self, Link},
 };
 use crate::{
-    Draft, Inventory, Problem, Problems, Secrets, Selector, Server, Severity,
+    Draft, Inventory, Problem, Problems, Secrets, Server, Severity,
+    model::Cluster,
     plan::{self, Change, Context, Field, Observed},
     problem::quoted,
-    tree::{Path, Step},
+    tree::{Node, Path, Step},
 };
 
 impl Batch {
@@ -48,33 +49,27 @@ impl Batch {
             known.extend([(cluster.name().to_ascii_lowercase(), index), (cluster.id().into(), index)]);
         }
         self.follow_links(&context.server, &|word| known.get(word).map(|index| &observed[*index]));
-        // A plan also covers the clusters that only a profile matches, and those are no business of an import.
-        let mut listed = HashMap::new();
-        for row in &self.rows {
-            listed.extend([(row.name.clone(), 0_usize), (row.cluster.field("id").as_str().into(), 0)]);
-        }
-        let is_listed = |word: &str| listed.contains_key(&word.to_ascii_lowercase());
-        let observed: Vec<Observed> =
-            observed.iter().filter(|found| is_listed(found.name()) || is_listed(found.id())).cloned().collect();
-
         let (mut changes, mut idle) = (Vec::new(), Vec::new());
         self.sift(&mut |draft| {
             let planned = draft.validate_for(&context.server).and_then(|inventory| {
-                let mut plan = plan::plan(context, &inventory, secrets, &observed)?;
-                plan.warnings.extend(inventory.warnings().clone());
-                (changes, idle) = (plan.changes, idle_profiles(draft, &inventory));
-                Ok(plan.warnings)
+                let plan = plan::plan(context, &inventory, secrets, observed)?;
+                (changes, idle) = (plan.changes, idle_profiles(&inventory));
+                // What a plan says of profiles is about the clusters that no row lists.
+                let of_rows = plan.warnings.into_iter().filter(|found| found.path.is_within(&Path::of(&["clusters"])));
+                Ok(of_rows.chain(inventory.warnings().clone()).collect())
             });
             planned.unwrap_or_else(|problems| problems)
         })?;
         self.warnings.extend(idle);
         for change in changes {
             let by_id = || self.places.get(change.base()?.id());
-            if let Some(place) = self.places.get(&change.name().to_ascii_lowercase()).or_else(by_id) {
-                self.rows[*place].take(change);
+            let place = self.places.get(&change.name().to_ascii_lowercase()).or_else(by_id);
+            // The changes to clusters that only a profile reaches come last, and are no business of an import.
+            if let Some(row) = place.map(|place| &mut self.rows[*place]).filter(|row| row.is_unplanned()) {
+                row.take(change);
             }
         }
-        for row in self.rows.iter_mut().filter(|row| row.verdict == Verdict::New && row.change.is_none()) {
+        for row in self.rows.iter_mut().filter(|row| row.is_unplanned()) {
             row.warnings.clear();
             row.settle(Verdict::Skipped, "only Rancher Turtles can import it".into());
         }
@@ -147,7 +142,7 @@ impl Batch {
                         true => (Verdict::Exists, format!("the context is for {id} of this Rancher")),
                         false => (Verdict::Skipped, "it belongs to another Rancher; remove it there first".into()),
                     };
-                    self.rows[index].cluster = Default::default();
+                    self.rows[index].cluster = Node::Null;
                     self.rows[index].settle(verdict, detail);
                 }
                 None => {}
@@ -157,19 +152,29 @@ impl Batch {
 }
 
 impl Row {
+    fn is_unplanned(&self) -> bool {
+        self.verdict == Verdict::New && self.change.is_none()
+    }
+
     fn blame(&mut self, problem: &Problem, kind: Kind) {
         let steps = &problem.path.steps()[2..];
         let field = match steps {
             [Step::Key(key), Step::Index(index), ..] if key == VARIABLES && kind == Kind::Csv => {
-                let variable = self.cluster.get(&Path::of(&[VARIABLES]).index(*index).key("name"));
-                Path::of(&[variable.as_str()])
+                Path::of(&[self.cluster.get(&Path::of(&[VARIABLES]).index(*index).key("name")).as_str()])
             }
             _ => steps.iter().cloned().collect(),
         };
-        let is_cell =
-            kind == Kind::Csv && *self.cluster.get(&steps.iter().take(1).cloned().collect()) != Default::default();
-        let text = Problem { path: field, ..problem.clone() }.to_string();
-        let text = if is_cell && !steps.is_empty() { format!("column {text}") } else { text };
+        // What a profile gave, and the variables as a whole, stand in no column.
+        let is_cell = matches!(field.steps(), [Step::Key(key), ..] if key != VARIABLES)
+            && matches!(steps, [Step::Key(key), ..] if *self.cluster.field(key) != Node::Null);
+        let mut text = Problem { path: field, ..problem.clone() }.to_string();
+        if kind == Kind::Csv && is_cell {
+            text.insert_str(0, "column ");
+        }
+        // Only a cluster file can give an id.
+        if let Some(end) = text.find(", or give that `id`").filter(|_| kind != Kind::ClusterFile) {
+            text.truncate(end);
+        }
         match problem.severity {
             Severity::Error => self.refuse(text),
             Severity::Warning => self.warnings.push(text),
@@ -196,10 +201,14 @@ impl Row {
 }
 
 /// Rows from a kubeconfig have no labels, so it is easy to give a profile that does nothing.
-fn idle_profiles(draft: &Draft, inventory: &Inventory) -> Vec<String> {
-    let is_used = |selector: Selector| inventory.clusters().iter().any(|cluster| selector.matches(&cluster.labels));
-    let profiles = draft.get(&Path::of(&["profiles"])).items().iter();
-    let idle = profiles.filter(|profile| !profile.field("selector").as_str().parse().is_ok_and(is_used));
-    let warning = |name| format!("the profile {} matches no row; `selector: \"\"` matches all", quoted(name));
-    idle.map(|profile| warning(profile.field("name").as_str())).collect()
+fn idle_profiles(inventory: &Inventory) -> Vec<String> {
+    let mut warnings = Vec::new();
+    for scoped in inventory.profiles() {
+        let matches = |row: &Cluster| scoped.matches(&row.name, row.id.as_deref().unwrap_or_default(), &row.labels);
+        if !inventory.clusters().iter().any(matches) {
+            let name = quoted(&scoped.profile.name);
+            warnings.push(format!("the profile {name} matches no row; `selector: \"\"` matches all"));
+        }
+    }
+    warnings
 }

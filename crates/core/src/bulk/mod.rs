@@ -22,9 +22,10 @@ use crate::{
 };
 
 const MAX_ROWS: usize = 50_000;
-/// A line that starts with one of these belongs to a kubeconfig, and to no cluster file.
-const KUBECONFIG_KEYS: [&str; 5] = ["apiVersion:", "contexts:", "current-context:", "users:", "user:"];
-const CLUSTER_FILE_KEYS: [&str; 4] = ["clusters:", "profiles:", "rancher:", "{"];
+/// A line that starts with one of these belongs to a kubeconfig.
+const KUBECONFIG_KEYS: [&str; 4] = ["contexts:", "current-context:", "users:", "user:"];
+/// A line that starts with one of these is YAML too, and no title of a table.
+const OTHER_KEYS: [&str; 5] = ["apiVersion:", "clusters:", "profiles:", "rancher:", "{"];
 
 /// The clusters of one source, on their way into Rancher.
 #[derive(Clone, Debug)]
@@ -123,7 +124,7 @@ impl Batch {
             shared: Node::Map(vec![("version".into(), Node::plain(&FORMAT_VERSION.to_string()))]),
             places: HashMap::new(),
         };
-        if has_key(before, &KUBECONFIG_KEYS) || has_key(before, &CLUSTER_FILE_KEYS) {
+        if has_key(before, &KUBECONFIG_KEYS) || has_key(before, &OTHER_KEYS) {
             batch.read_yaml(text)?;
         } else {
             batch.rows = csv::read(text, header, &mut batch.warnings)?;
