@@ -47,6 +47,9 @@ pub fn profiles_page() -> View {
         let (rancher, kept) = (connection.rancher(), kept.clone());
         Box::pin(async move { rancher.clusters(Depth::Settings).await.map(|all| kept.set(all.into())) })
     }));
+    let has_any = memo(move || {
+        ["profiles", "clusters"].iter().any(|key| !document.read().get(&Path::of(&[key])).items().is_empty())
+    });
     let content = move || {
         let clusters = clusters.get()?;
         let visit = move |path: Path| {
@@ -54,9 +57,12 @@ pub fn profiles_page() -> View {
             form.is_strict.set(true);
             form.focus.set(Some(path));
         };
-        let panel =
-            (summary(problems, Function::new(visit)), div("stack grow", drift::drift(profiles, clusters.clone())));
-        Some(div("split", (editor::editor(profiles, clusters), el("section.panel.preview", panel).label("Drift"))))
+        let editor = editor::editor(profiles, clusters.clone());
+        let panel = move || {
+            let drift = div("stack grow", untrack(|| drift::drift(profiles, clusters.clone())));
+            el("section.panel.preview", (summary(problems, Function::new(visit)), drift)).label("Drift")
+        };
+        Some(div("split", (editor, live(move || when(has_any.get(), &panel)))))
     };
     let open = move |(file, message): (Draft, String)| profiles.replace(file, message, notices);
     let save =

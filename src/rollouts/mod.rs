@@ -70,11 +70,9 @@ pub fn rollouts_page() -> View {
             };
             Ok(Proposal { plan, saved, record: Some(record), is_undo })
         };
-        let heading = el("h2", if is_undo { "Undo" } else { "Resume" })
-            .attr("tabindex", "-1")
-            .effect(|heading| _ = heading.focus());
-        let cancel = div("", button("quiet", "Cancel", move || choice.clear()));
-        Some(el("section.panel.stack", (heading, proposal(Function::new(make)), cancel)))
+        let heading = el("h2", if is_undo { "Undo" } else { "Resume" });
+        let top = div("actions apart", (heading, button("quiet", "Cancel", move || choice.clear())));
+        Some(el("section.panel.stack", (top, proposal(Function::new(make)))))
     };
     effect(move || (phase.track(), when(is_running(), || chosen.clear())));
     let open = move |(name, text): Picked| match text.and_then(|text| Record::read(rancher.server(), &text)) {

@@ -98,7 +98,7 @@ pub fn progress(phase: Memo<String>) -> View {
         when(is_shown.get(), || {
             let steering =
                 button("", live(label), steer).live_attr("hidden", move || (phase.get() == ENDED).then_some(""));
-            let top = div("inline", (el("h2", live(heading)).polite(), div("end", steering)));
+            let top = div("actions apart", (el("h2", live(heading)).polite(), steering));
             el("section.panel.stack", (top, live(advice), live(counts))).label("Progress")
         })
     })

@@ -65,7 +65,9 @@ pub fn proposal(make: Function<Rc<[Observed]>, Result<Proposal, Problems>>) -> V
         })
     }));
     let [changes, controls] = parts.map(|part| live(move || part.get().map(|draw| untrack(|| draw()))));
-    (changes, live(move || waiting(&status.get())), work.view(""), controls).into()
+    let content = div("stack proposal", (changes, live(move || waiting(&status.get())), work.view(""), controls));
+    // It takes the place of the button that asked for it.
+    content.group("Preview").attr("tabindex", "-1").effect(|preview| _ = preview.focus())
 }
 
 /// Drops what is done already, and adds what unfinished rollouts have saved: that must come back first.
