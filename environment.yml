@@ -7,6 +7,7 @@ dependencies:
   - rust-src=1.96.0
   - trunk=0.21.14
   - binaryen=121
+  - esbuild=0.28.0
   - nodejs=24
   - etcd=3.4.16
   - kubernetes-server=1.34.3

@@ -3,8 +3,7 @@ const worker = /** @type {ServiceWorkerGlobalScope} */ (/** @type {unknown} */ (
 
 // Several copies of the site may share one origin.
 const CACHE = `drover ${worker.registration.scope}`;
-const STYLES = ['main', 'theme', 'layout', 'controls', 'code', 'route', 'clusters', 'check'].map((name) => `style/${name}.css`);
-const FILES = ['./', 'boot.js', 'drover-app.js', 'drover-app.bin', 'icon.svg', ...STYLES].map(
+const FILES = ['./', 'boot.js', 'drover-app.js', 'drover-app.bin', 'recovery.js', 'icon.svg', 'style/main.css'].map(
   (file) => new URL(file, worker.registration.scope).href,
 );
 

@@ -28,15 +28,16 @@ export function embed(node, { route, navigate }, source) {
       stopped(error);
     }
   };
-  const stopped = (/** @type {unknown} */ error) => say(`Drover stopped (${error}). Reload the page to try again.`);
+  /** @type {(error: unknown) => void} */
+  let stopped = (error) => say(`Drover could not load (${error}). Reload the page to try again.`);
 
   say('Loading Drover…');
   followTheme(node, signal);
   keepTyping(root, signal);
-  addEventListener('error', ({ error }) => error instanceof WebAssembly.RuntimeError && stopped(error), { signal });
   (loading ??= load(source))
-    .then(({ mount, styles }) => {
+    .then(({ mount, watchFaults, styles }) => {
       if (!signal.aborted) {
+        stopped = watchFaults(status, signal);
         root.adoptedStyleSheets = [styles];
         app = mount(root.appendChild(document.createElement('div')), { home: 'dashboard', route, navigate });
         say('');
@@ -74,13 +75,14 @@ export async function packaged(name, base) {
 
 /** @param {Source} source */
 async function load({ base, readProgram }) {
-  const [{ default: init, mount }, program, styles] = await Promise.all([
+  const [{ default: init, mount }, { watchFaults }, program, styles] = await Promise.all([
     /** @type {Promise<typeof import('./drover-app.js')>} */ (import(new URL('drover-app.js', base).href)),
+    /** @type {Promise<typeof import('./recovery.js')>} */ (import(new URL('recovery.js', base).href)),
     readProgram(),
     packaged('embed.css', base).then(async (response) => new CSSStyleSheet().replace(await response.text())),
   ]);
   await init({ module_or_path: program });
-  return { mount, styles };
+  return { mount, watchFaults, styles };
 }
 
 /**

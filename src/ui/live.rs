@@ -1,9 +1,11 @@
 //! Leptos' reactive primitives behind one type each. Used directly, they are compiled again for every closure, which
 //! costs the page about 2 KB a time.
 
-use leptos::prelude::Effect;
+use std::time::Duration;
 
-use super::{function::Call, view::Kind, *};
+use leptos::prelude::{Effect, TimeoutHandle, set_timeout_with_handle};
+
+use super::{view::Kind, *};
 
 /// A part of the view that is drawn again whenever a signal that it read changes. That includes the signals read by
 /// the functions that it calls, so those use `untrack` for what they need only once.
@@ -24,19 +26,14 @@ pub fn effect<T>(action: impl Fn() -> T + 'static) {
     erased(Function::new(move |()| drop(action())));
 }
 
-/// A derived value whose readers run again only when it differs.
-pub fn memo<T: PartialEq + Send + Sync + 'static>(derive: impl Fn() -> T + Send + Sync + 'static) -> Memo<T> {
-    #[inline(never)]
-    fn erased<T: PartialEq + Send + Sync + 'static>(derive: Box<dyn Call<(), T> + Send + Sync>) -> Memo<T> {
-        Memo::new(move |_| derive.call(()))
-    }
-    erased(Box::new(move |()| derive()))
+/// Runs `action` just before the browser next paints.
+pub fn request_animation_frame(action: impl FnOnce() + 'static) {
+    leptos::prelude::request_animation_frame(Box::new(action) as Box<dyn FnOnce()>);
 }
 
-/// A value that never changes, for a view that could follow one that does.
-#[inline(never)]
-pub fn constant<T: Clone + PartialEq + Send + Sync + 'static>(value: T) -> Memo<T> {
-    memo(move || value.clone())
+/// Runs `action` after a delay, unless the result is cleared first.
+pub fn set_timeout(action: impl FnOnce() + 'static, delay: Duration) -> Option<TimeoutHandle> {
+    set_timeout_with_handle(Box::new(action) as Box<dyn FnOnce()>, delay).ok()
 }
 
 /// One view for each item.

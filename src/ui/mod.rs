@@ -11,6 +11,7 @@ mod layout;
 mod live;
 mod loaded;
 mod notices;
+mod signals;
 mod text;
 mod view;
 
@@ -21,10 +22,7 @@ pub use drover_core::count;
 pub use function::Function;
 pub use layout::*;
 pub use leptos::{
-    prelude::{
-        Callable, Callback, Memo, RwSignal, StoredValue, Trigger, document, request_animation_frame, set_timeout,
-        untrack,
-    },
+    prelude::{Callable, Callback, StoredValue, Trigger, document, untrack},
     reactive::{
         owner::{LocalStorage, expect_context, on_cleanup, provide_context},
         traits::*,
@@ -34,6 +32,7 @@ pub use leptos::{
 pub use live::*;
 pub use loaded::Loaded;
 pub use notices::Notices;
+pub use signals::{Memo, RwSignal, constant, memo};
 pub use text::*;
 pub use view::{View, control, div, el};
 

@@ -9,7 +9,7 @@ use drover_core::{
 };
 use leptos::{
     ev,
-    prelude::{TimeoutHandle, set_timeout_with_handle, window_event_listener},
+    prelude::{ImmediateEffect, TimeoutHandle, window_event_listener},
 };
 use serde::{Deserialize, Serialize};
 
@@ -17,7 +17,11 @@ use super::Wizard;
 use crate::{browser, ui::*};
 
 /// The format's version is part of the key, so that an older page never overwrites a newer one's draft.
+/// `public/recovery.js` reads the draft's `file` too.
 const KEY: &str = "drover.draft.v1";
+
+/// A file of more clusters than this takes longer to write than a keystroke may.
+const FEW_CLUSTERS: usize = 20;
 
 const LOGINS: [&str; 2] = ["proxy", "registry"];
 
@@ -55,8 +59,6 @@ impl Wizard {
         let notices = Notices::get();
         let (timer, has_failed) = (StoredValue::new(None::<TimeoutHandle>), StoredValue::new(false));
         let save = move || {
-            let Some(pending) = timer.try_update_value(Option::take).flatten() else { return };
-            pending.clear();
             let saved = untrack(|| Saved {
                 file: self.whole().to_yaml(),
                 index: self.index.get(),
@@ -70,23 +72,33 @@ impl Wizard {
             }
             has_failed.set_value(!is_stored);
         };
-        // Saving waits for a pause, since a large file takes longer to write than a keystroke may.
+        let cancel = move || timer.try_update_value(Option::take).flatten().inspect(TimeoutHandle::clear).is_some();
+        let save_pending = move || {
+            if cancel() {
+                save();
+            }
+        };
+        // This runs as part of the edit, before anything is validated or drawn, so a panic there cannot lose it.
+        // A large file waits for a pause instead, and its timer outlasts a panic.
         let is_restored = StoredValue::new(false);
-        effect(move || {
+        ImmediateEffect::new_scoped(move || {
             self.form.document.track();
             self.secrets.document.track();
             self.answers.track();
             self.chooses_identity.track();
-            timer.get_value().iter().for_each(TimeoutHandle::clear);
-            if is_restored.get_value() {
-                timer.set_value(set_timeout_with_handle(save, Duration::from_millis(250)).ok());
+            cancel();
+            if !is_restored.get_value() {
+                is_restored.set_value(true);
+            } else if self.file.read_untracked().get(&Path::of(&["clusters"])).items().len() <= FEW_CLUSTERS {
+                untrack(save);
+            } else {
+                timer.set_value(set_timeout(save_pending, Duration::from_millis(250)));
             }
-            is_restored.set_value(true);
         });
-        let leaving = window_event_listener(ev::pagehide, move |_| save());
+        let leaving = window_event_listener(ev::pagehide, move |_| save_pending());
         on_cleanup(move || {
             leaving.remove();
-            save();
+            save_pending();
         });
     }
 }

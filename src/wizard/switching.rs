@@ -8,6 +8,7 @@ use drover_core::{
     model::{Cloud, Route},
     tree::{Node, Path},
 };
+use leptos::reactive::effect::batch;
 
 use super::Wizard;
 use crate::ui::*;
@@ -108,11 +109,14 @@ impl Wizard {
             aside.clusters.get(&key(&file, index, index)).cloned()
         });
         let (secrets, chooses) = own.flatten().unwrap_or_else(|| (Node::Null.into(), false));
-        self.form.load(file.only(index));
-        self.secrets.load(secrets);
-        self.chooses_identity.set(chooses);
-        self.file.set(file);
-        self.index.set(index);
+        // The draft must not be stored with parts of both files.
+        batch(|| {
+            self.form.load(file.only(index));
+            self.secrets.load(secrets);
+            self.chooses_identity.set(chooses);
+            self.file.set(file);
+            self.index.set(index);
+        });
     }
 }
 

@@ -1,7 +1,8 @@
 // The browser extension, through its toolbar button.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, press, stored } from '../support/page.js';
+import { expectRecovery, refuseElements } from '../support/fault.js';
+import { expect, fillDetails, press, step, stored } from '../support/page.js';
 import { test } from './browser.js';
 import { editAgent } from './flows.js';
 import { expectManifest, run } from './support.js';
@@ -40,6 +41,16 @@ test("is the offline wizard on any other page, even another product's /dashboard
     await expectManifest(wizard);
     await wizard.close();
   }
+});
+
+test('gives the draft back after a panic', async ({ page, context, rancher, extension }) => {
+  await page.goto(`${rancher.url}/ping`);
+  const [wizard] = await Promise.all([context.waitForEvent('page'), extension.clickButton(page)]);
+  await step(wizard, 'Details');
+  await refuseElements(wizard);
+  await wizard.reload();
+  await fillDetails(wizard);
+  await expectRecovery(wizard);
 });
 
 test('asks for no site in advance, and passes web-ext lint for Firefox', async ({ unpack }) => {

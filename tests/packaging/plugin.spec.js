@@ -1,5 +1,6 @@
 // The plugin's side of its contract with the dashboard, in a page that does nothing but load it.
-import { expect } from '../support/page.js';
+import { expectRecovery, refuseElements } from '../support/fault.js';
+import { expect, field } from '../support/page.js';
 import { PLUGIN, test } from './support.js';
 
 const heading = (page) => page.getByTestId('drover').getByRole('heading', { level: 1 });
@@ -87,6 +88,18 @@ for (const [file, answer, message] of [
     }
   });
 }
+
+test('gives the draft back after a panic', async ({ page, rancher }) => {
+  const open = async () => {
+    await page.waitForFunction(() => window.host);
+    await page.evaluate(() => window.host.showPage('/add/details'));
+  };
+  await refuseElements(page);
+  await visit(page, rancher);
+  await open();
+  await field(page, 'Name').fill('fresh');
+  await expectRecovery(page, open);
+});
 
 test('mounting and leaving a hundred times leaks nothing', async ({ page, context, rancher }) => {
   const sockets = [];

@@ -3,10 +3,11 @@
 use std::sync::OnceLock;
 
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::{
     Capability, Problems, Version,
+    json::json,
     model::{
         Affinity, Agent, Customization, DisruptionBudget, PriorityClass, ResourceRequirements, Settings, Toleration,
     },

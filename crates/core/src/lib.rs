@@ -43,6 +43,7 @@ pub mod yaml;
 
 mod draft;
 mod inventory;
+mod json;
 mod problem;
 mod quantity;
 mod secrets;

@@ -1,10 +1,9 @@
 //! Ready-made placements for the common cases. Each adds to what is already set, and adds nothing the second time.
 
-use serde_json::json;
-
 use crate::{
     Draft, Version,
     effective::{self, REQUIRED},
+    json::json,
     model::{Agent, Settings},
     tree::{Node, Path},
     validate::names,

@@ -4,6 +4,7 @@ mod bench;
 mod package;
 mod release_test;
 mod sandbox;
+mod shrink;
 mod site;
 mod test;
 mod tools;

@@ -5,7 +5,10 @@ use std::io::Read;
 use anyhow::Result;
 use xshell::{Cmd, Shell, cmd};
 
-use crate::tools::{self, WASM};
+use crate::{
+    shrink,
+    tools::{self, WASM},
+};
 
 /// The site's gzipped WebAssembly.
 pub const PROGRAM: &str = "drover-app.bin";
@@ -25,11 +28,10 @@ const SMALL: [(&str, &str); 4] = [
 /// Builds the page into `dist`, as it is released.
 pub fn build(shell: &Shell) -> Result<()> {
     pinned_trunk(shell)?.args(["build", "--release", "--locked"]).run()?;
-    // Zopfli's gzip is 5% smaller than Trunk's hook makes it.
     let path = format!("dist/{PROGRAM}");
-    let (wasm, mut packed) = (inflate(&shell.read_binary_file(&path)?)?, Vec::new());
-    zopfli::compress(zopfli::Options::default(), zopfli::Format::Gzip, wasm.as_slice(), &mut packed)?;
-    Ok(shell.write_file(path, packed)?)
+    shell.write_file(&path, shrink::program(shell, &inflate(&shell.read_binary_file(&path)?)?)?)?;
+    let texts = ["dist/drover-app.js", "dist/boot.js", "dist/recovery.js", "dist/style/main.css"];
+    Ok(cmd!(shell, "esbuild {texts...} --minify --outdir=dist --allow-overwrite --log-level=warning").quiet().run()?)
 }
 
 /// The WebAssembly inside [`PROGRAM`].

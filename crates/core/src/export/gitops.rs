@@ -1,6 +1,6 @@
 //! The Kustomize export, and the Argo CD and Flux exports that point at one.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{
     bootstrap::Bootstrap,
@@ -12,6 +12,7 @@ use super::{
 };
 use crate::{
     Problems,
+    json::json,
     model::Route,
     render::{self, AGENT_NAMESPACE, Output, Request},
     yaml,

@@ -2,10 +2,13 @@
 //!
 //! The templates are the same for everyone. All that a user wrote is in the values, which Helm never evaluates.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{MARK, bootstrap::Bootstrap, guide::Guide, job, subject::Subject, yaml_file};
-use crate::render::{File, Output, Request, Usage};
+use crate::{
+    json::json,
+    render::{File, Output, Request, Usage},
+};
 
 /// The namespace of Helm's release records. Rancher deletes `cattle-system` when it lets a cluster go.
 pub(super) const RELEASES: &str = "drover";

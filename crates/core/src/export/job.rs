@@ -3,7 +3,7 @@
 //! The tool owns only the Job and what it runs with. The agent's namespace is not among them, so no pruning and no
 //! `kubectl delete` reaches the agent.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::{
@@ -11,6 +11,7 @@ use super::{
     subject::{CREDENTIALS, NO_SUBSTITUTION, Subject},
 };
 use crate::{
+    json::json,
     render::{AGENT_NAMESPACE, pull_secret},
     yaml,
 };

@@ -1,10 +1,9 @@
 //! The cluster agent's variables, in Rancher's order.
 
-use serde_json::json;
-
 use super::pull_secret;
 use crate::{
     Capability, Login, Server,
+    json::json,
     model::{Cluster, EnvVar, TlsMode},
     proxy,
 };

@@ -2,11 +2,13 @@
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use secrecy::ExposeSecret;
-use serde_json::{Value, json};
+use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::object::{Metadata, Object};
-use crate::{ClusterSecrets, Login, Server, model::Cluster, secrets::takes_registry_login, validate::names};
+use crate::{
+    ClusterSecrets, Login, Server, json::json, model::Cluster, secrets::takes_registry_login, validate::names,
+};
 
 /// The cluster's registry, else Rancher's; empty if there is neither.
 pub(crate) fn registry<'a>(server: &'a Server, cluster: &'a Cluster) -> &'a str {

@@ -1,6 +1,6 @@
 //! The objects that describe a cluster to Rancher.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{
     object::{Metadata, Object, present},
@@ -8,6 +8,7 @@ use super::{
 };
 use crate::{
     Capability, ClusterSecrets, Server, identity,
+    json::json,
     model::{Agent, Cluster, Route},
     proxy,
     yaml::value,

@@ -95,19 +95,13 @@ fn web(shell: &Shell, release: &Release) -> Result<Files> {
     Ok(packages)
 }
 
-/// What runs Drover inside the dashboard's page. The styles are one file, since Rancher lets none be cached.
+/// What runs Drover inside the dashboard's page.
 fn embedded(shell: &Shell, site: &Files) -> Result<Files> {
-    let mut styles = String::new();
-    for line in site.text("style/main.css")?.lines() {
-        match line.strip_prefix("@import \"").and_then(|rest| rest.strip_suffix("\";")) {
-            Some(name) => styles += site.text(&format!("style/{name}"))?,
-            None => styles += &format!("{line}\n"),
-        }
-    }
-    ensure!(!styles.contains("@import"), "style/main.css must import each sheet itself, as `@import \"NAME\";`");
     let mut files = Files::read(&shell.current_dir().join("packaging/embed"))?;
-    files.add("embed.css", styles);
-    files.add("drover-app.js", site.get("drover-app.js")?);
+    files.add("embed.css", site.get("style/main.css")?);
+    for name in ["drover-app.js", "recovery.js"] {
+        files.add(name, site.get(name)?);
+    }
     Ok(files)
 }
 
