@@ -6,8 +6,8 @@ export interface HostOptions {
   home: string;
   /** The route to show first, such as `/add/agents`. */
   route: string;
-  /** Asks the host to record a route in its history. The host answers by calling `show`. */
-  navigate(route: string): void;
+  /** Asks the host to record a route in its history, as a new entry or in place of the current one. It answers with `show`. */
+  navigate(route: string, replace: boolean): void;
 }
 
 export class Mounted {

@@ -13,7 +13,7 @@ extern "C" {
     #[wasm_bindgen(method, getter)]
     pub fn route(this: &HostOptions) -> String;
     #[wasm_bindgen(method)]
-    fn navigate(this: &HostOptions, route: &str);
+    fn navigate(this: &HostOptions, route: &str, replace: bool);
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -45,6 +45,11 @@ impl Host {
     }
 
     pub fn go(self, page: &Page) {
-        self.options.try_with_value(|options| options.navigate(&page.route()));
+        self.options.try_with_value(|options| options.navigate(&page.route(), false));
+    }
+
+    /// As [`Host::go`], but with no new entry in the history.
+    pub fn replace(self, page: &Page) {
+        self.options.try_with_value(|options| options.navigate(&page.route(), true));
     }
 }

@@ -38,6 +38,10 @@ impl Work {
         work
     }
 
+    pub fn is_running(self) -> bool {
+        self.is_running.get()
+    }
+
     /// Says what is being waited for, if `label` does, or why it failed.
     pub fn view(self, label: &'static str) -> View {
         live(move || match self.error.get() {

@@ -79,6 +79,27 @@ for (const host of [
       await expect(drover.getByRole('row')).toHaveText([/Name/, /edge-rke2/, /shop-us/]);
     });
 
+    test("keeps the list's filter in one entry of the dashboard's history", async ({ page, visit, drover }) => {
+      await visit(LIST);
+      await page.getByRole('link', { name: 'Drover' }).click();
+      const selector = drover.getByLabel('Label selector');
+      await drover.getByLabel('Search').pressSequentially('SHOP', { delay: 300 });
+      await selector.pressSequentially('tier in (store),!gpu', { delay: 50 });
+      await expect(page).toHaveURL(/gpu$/);
+      await expect(selector).toBeFocused();
+      await page.reload();
+      await expect(drover.getByRole('row')).toHaveText([/Name/, /shop-eu/, /shop-us/]);
+      await press(drover, 'Name');
+      await drover.getByRole('button', { name: 'shop-us' }).press('ArrowDown');
+      await page.keyboard.press('Enter');
+      await expect(drover.getByRole('heading', { name: 'shop-eu', exact: true })).toBeVisible();
+      await page.goBack();
+      await expect(selector).toHaveValue('tier in (store),!gpu');
+      await expect(drover.getByRole('row')).toHaveText([/Name/, /shop-us/, /shop-eu/]);
+      await page.goBack();
+      await expect(page).toHaveURL(new RegExp(`${LIST}$`));
+    });
+
     test("follows the theme and brand live, and leaves the dashboard's styles and hotkeys alone", async ({ page, rancher, visit, drover }) => {
       const colour = (element, property) => element.evaluate((node, property) => getComputedStyle(node)[property], property);
       await page.emulateMedia({ colorScheme: 'light' });

@@ -14,7 +14,7 @@ export const Tab = { props: ['resource'], setup: tab };
 function page() {
   const router = useRouter();
   const route = () => String(router.currentRoute.value.query.at ?? '');
-  const drover = useDrover((to) => router.push(pageAt(to)));
+  const drover = useDrover((to, replace) => router.push({ ...pageAt(to), replace }));
   onMounted(() => drover.show(route()));
   watch(router.currentRoute, ({ name }) => name === PAGE && drover.show(route()));
   return drover.render;
@@ -38,7 +38,7 @@ function tab(props) {
 
 /**
  * Starts Drover at the first `show`, and stops it with the component.
- * @param {(route: string) => void} navigate
+ * @param {(route: string, replace: boolean) => void} navigate
  */
 function useDrover(navigate) {
   const node = ref();

@@ -110,6 +110,9 @@ pub(super) fn is_skipped(cluster: &Observed, fields: &Fields) -> bool {
 
 /// An agent's settings, from the JSON that one of Rancher's objects has for them.
 pub(super) fn settings(agent: Agent, customization: &Value) -> Fields {
+    if json::entries(customization).all(|(_, value)| value.is_null()) {
+        return Fields::new();
+    }
     comparable(&json!({agent.key(): customization}))
 }
 
@@ -169,10 +172,17 @@ fn fleet_agent(server: &Server, now: &Observed, earlier: Option<&Observed>) -> (
 fn fleet_has_settings(server: &Server, now: &Observed) -> bool {
     let spec = now.fleet().at("spec");
     let names = ["agentTolerations", "agentAffinity", "agentResources", "agentSchedulingCustomization"];
-    let given = settings(Agent::Fleet, &PARTS.into_iter().zip(names.map(|name| spec.at(name).clone())).collect());
-    let default = yaml::value(&effective::default_affinity(Agent::Fleet, &server.version, &server.settings));
-    let mut wanted = settings(Agent::Fleet, &json!({"overrideAffinity": default}));
-    wanted.extend(saved(now, Agent::Fleet));
+    let (mut given, mut wanted) = (names.map(|name| spec.at(name).clone()), saved(now, Agent::Fleet));
+    if !wanted.contains_key(&Field::of(Agent::Fleet, PARTS[1])) {
+        // Most clusters have the setting's affinity to the letter, and a closer look would be a third of a list's work.
+        if serde_json::from_str(&server.settings.fleet_agent_default_affinity).is_ok_and(|set: Value| set == given[1]) {
+            given[1] = Value::Null;
+        } else {
+            let default = yaml::value(&effective::default_affinity(Agent::Fleet, &server.version, &server.settings));
+            wanted.extend(settings(Agent::Fleet, &json!({"overrideAffinity": default})));
+        }
+    }
+    let given = settings(Agent::Fleet, &PARTS.into_iter().zip(given).collect());
     let agrees = |part: &&str| {
         let field = Field::of(Agent::Fleet, part);
         let [given, wanted] = [&given, &wanted].map(|side| side.get(&field).unwrap_or(&Value::Null));

@@ -70,7 +70,12 @@ pub(super) fn read(observed: &Observed) -> Value {
         json::put(&mut cluster, &[section], observed.object(observed.primary())["metadata"][section].clone());
     }
     let own = ["description", "versionManagement", ENV_VARS, REGISTRY_URL, PULL_SECRETS].map(|name| Field(name.into()));
-    let agents = Agent::ALL.into_iter().flat_map(|agent| PARTS.map(|part| Field::of(agent, part)));
+    let is_customized = |agent: &Agent| {
+        let field = agent.rancher_field();
+        [Object::Management, Object::Provisioning].iter().any(|object| observed.object(*object)["spec"].has(&field))
+    };
+    let agents =
+        Agent::ALL.into_iter().filter(is_customized).flat_map(|agent| PARTS.map(|part| Field::of(agent, part)));
     for field in own.into_iter().chain(agents) {
         let Some((object, path)) = of(observed, &field).pop() else { continue };
         let value = json::get(observed.object(object), &path);
