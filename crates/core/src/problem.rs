@@ -93,6 +93,8 @@ impl Problems {
 
     /// Fills in each problem's line and column from the text it was found in, and sorts by them.
     pub fn locate(mut self, source: &str) -> Self {
+        // A text that was refused halfway must not be read to its end after all.
+        let source = if self.0.iter().all(|problem| problem.position.is_some()) { "" } else { source };
         let positions = crate::tree::locate(source, self.0.iter().map(|problem| &problem.path));
         for (problem, position) in self.0.iter_mut().zip(positions) {
             problem.position = problem.position.or(position);
