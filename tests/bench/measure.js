@@ -1,6 +1,7 @@
 // Timing, reporting and seeded inputs.
 import { execFileSync } from 'node:child_process';
 import { createHash, randomInt } from 'node:crypto';
+import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 
 export const SEED = process.env.BENCH_SEED ?? String(randomInt(1e9));
@@ -21,6 +22,26 @@ export function time([program, ...args], { tries = 1, prepare, ...options } = {}
   };
   return percentile(Array.from({ length: tries }, once), 0.5);
 }
+
+/**
+ * The median wall time of a command in milliseconds, and its peak memory in megabytes. Node takes longer to start a
+ * process than a short command takes to run, so hyperfine does it. It runs the command for about half a second, or
+ * once if that is longer. `removing` is a folder to delete before each run, and `status` an exit status to accept.
+ */
+export function timeClosely(command, { cwd, removing, status, ...options }) {
+  const runs = (count) => {
+    const flags = [...(removing ? ['--prepare', `rm -rf ${removing}`] : []), ...(status ? [`--ignore-failure=${status}`] : [])];
+    const line = command.map((part) => JSON.stringify(part)).join(' ');
+    time(['hyperfine', '--shell=none', `--runs=${count}`, '--export-json=timed.json', ...flags, line], { cwd, ...options });
+    const [result] = JSON.parse(readFileSync(`${cwd}/timed.json`, 'utf8')).results;
+    return { ms: result.median * 1000, megabytes: Math.round(Math.max(...result.memory_usage_byte) / 1e6) };
+  };
+  const first = runs(1);
+  return first.ms > 500 ? first : runs(Math.min(101, Math.max(3, Math.round(500 / first.ms))));
+}
+
+/** A number with its noun, such as `1 cluster` or `1,000 clusters`. */
+export const counted = (count, noun) => `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
 
 /** Every row so far, for `target/bench.json`. */
 export const rows = [];
