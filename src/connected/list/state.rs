@@ -38,6 +38,8 @@ pub struct Model {
     /// The query that the address has.
     recorded: Query,
     is_beat_due: bool,
+    /// Whether the list has changed since `found` was made.
+    has_news: bool,
 }
 
 /// How much of the list has arrived.
@@ -61,6 +63,7 @@ impl State {
             selector: Selector::default(),
             recorded: Query::default(),
             is_beat_due: false,
+            has_news: false,
         });
         let (search, selector) = (RwSignal::new(String::new()), RwSignal::new(String::new()));
         let state = Self { search, selector, model, changed: Trigger::new(), host: Host::get() };
@@ -114,6 +117,7 @@ impl State {
 
     pub fn receive(self, news: News) {
         let mut model = self.model.write_value();
+        model.has_news = true;
         let is_urgent = !matches!(news, News::Changed(_) | News::Removed(_));
         match news {
             News::First(clusters) => model.take(clusters, Phase::Partial),
@@ -128,10 +132,14 @@ impl State {
 
     fn start_beat(self) {
         let beat = move || {
-            if self.model.try_update_value(|model| model.is_beat_due = false).is_some() {
+            let Some(mut model) = self.model.try_write_value() else { return };
+            model.is_beat_due = false;
+            let has_news = model.has_news;
+            drop(model);
+            if has_news {
                 self.refresh();
-                self.record();
             }
+            self.record();
         };
         if !std::mem::replace(&mut self.model.write_value().is_beat_due, true) {
             set_timeout(beat, BEAT);
@@ -140,6 +148,7 @@ impl State {
 
     fn refresh(self) {
         let model = &mut *self.model.write_value();
+        model.has_news = false;
         model.mistake.clear();
         match model.query.selector.parse() {
             Ok(selector) => model.selector = selector,

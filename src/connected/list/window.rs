@@ -110,17 +110,17 @@ impl Window {
 
     /// Draws the rows in view, and the one at `kept`.
     fn draw(&mut self, kept: Option<usize>) {
-        let (height, screen) =
-            (self.row_height(), document().document_element().map_or(0, |root| root.client_height()));
-        let first = self.scroller.scroll_top() as usize / height;
-        let range = first.saturating_sub(MARGIN)..self.rows.len().min(first + screen as usize / height + MARGIN);
+        let (height, top) = (self.row_height(), self.scroller.scroll_top() as usize);
+        let bottom = top + self.scroller.client_height() as usize;
+        let range = (top / height).saturating_sub(MARGIN)..self.rows.len().min(bottom / height + MARGIN);
         let mut wanted: Vec<usize> = range.clone().collect();
         if let Some(kept) = kept.filter(|kept| !range.contains(kept)) {
             wanted.insert(if kept < range.start { 0 } else { wanted.len() }, kept);
         }
         let focus = self.focus();
-        let mut old = Vec::new();
-        for mut drawn in std::mem::take(&mut self.drawn) {
+        // Filling the elements of a row that has gone is much quicker than making new ones.
+        let (mut old, mut spare) = (Vec::new(), Vec::new());
+        for drawn in std::mem::take(&mut self.drawn) {
             if wanted.iter().any(|index| self.rows[*index].cluster.id == drawn.row.cluster.id) {
                 old.push(drawn);
                 continue;
@@ -130,21 +130,21 @@ impl Window {
                 options.set_prevent_scroll(true);
                 _ = self.scroller.focus_with_options(&options);
             }
-            drawn.view.unmount();
+            spare.insert(0, drawn);
         }
-        let mut next = None::<Node>;
+        let (focus, mut next) = (self.focus(), None::<Node>);
+        // An element that is moved loses the focus, so the others are moved around that one.
         for index in wanted.into_iter().rev() {
             let place = old.iter().position(|drawn| drawn.row.cluster.id == self.rows[index].cluster.id);
-            let drawn = self.draw_row(index, place.map(|place| old.swap_remove(place)));
-            // An element that is moved loses the focus, so the others are moved around that one.
-            let is_in_place =
-                place.is_some() && (drawn.element.next_sibling() == next || drawn.element.contains(focus.as_ref()));
-            if !is_in_place {
+            let drawn = self.draw_row(index, place.map(|place| old.swap_remove(place)).or_else(|| spare.pop()));
+            let is_in_place = drawn.element.is_connected() && drawn.element.next_sibling() == next;
+            if !is_in_place && !drawn.element.contains(focus.as_ref()) {
                 _ = self.body.insert_before(&drawn.element, next.as_ref());
             }
             next = Some(drawn.element.clone().into());
             self.drawn.push(drawn);
         }
+        spare.iter_mut().for_each(|drawn| drawn.view.unmount());
     }
 
     fn draw_row(&self, index: usize, old: Option<Drawn>) -> Drawn {

@@ -25,6 +25,8 @@ pub struct Row {
     pub cluster: Summary,
     /// What a search looks through: the text of every column.
     text: String,
+    /// Which of [`Attention::ALL`] concern it.
+    reasons: [bool; Attention::ALL.len()],
     /// The sort keys of the ordering column, and of the name.
     keys: [String; 2],
 }
@@ -76,17 +78,18 @@ impl List {
             self.replace(rows.iter().map(|row| row.cluster.clone()).collect());
         }
         let search = (self.lowercase)(&query.search);
+        let words: Vec<&str> = search.split_whitespace().collect();
         let mut found = Found::default();
         for row in &self.rows {
             let cluster = &row.cluster;
-            if search.split_whitespace().all(|word| row.text.contains(word))
+            if words.iter().all(|word| row.text.contains(word))
                 && selector.matches(&cluster.labels)
                 && (query.ids.is_empty() || query.ids.contains(&cluster.id))
             {
-                for attention in Attention::ALL {
-                    found.counts[attention as usize] += usize::from(attention.concerns(cluster));
+                for (count, is_concerned) in found.counts.iter_mut().zip(&row.reasons) {
+                    *count += usize::from(*is_concerned);
                 }
-                if query.attention.is_none_or(|attention| attention.concerns(cluster)) {
+                if query.attention.is_none_or(|reason| row.reasons[reason as usize]) {
                     found.rows.push(row.clone());
                 }
             }
@@ -98,7 +101,8 @@ impl List {
         let cells = Column::ALL.map(|column| column.text(&cluster)).join("\n");
         let text = (self.lowercase)(&format!("{cells}\n{}\n{}", cluster.id, cluster.provider));
         let keys = [self.order.column, Column::Name].map(|column| column.sort_key(&cluster, self.lowercase));
-        Arc::new(Row { cluster, text, keys })
+        let reasons = Attention::ALL.map(|reason| reason.concerns(&cluster));
+        Arc::new(Row { cluster, text, reasons, keys })
     }
 }
 
