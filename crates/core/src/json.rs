@@ -56,7 +56,7 @@ pub fn map() -> Map<String, Value> {
 }
 
 pub fn list() -> Vec<Value> {
-    Vec::with_capacity(1)
+    Vec::new()
 }
 
 #[inline(never)]

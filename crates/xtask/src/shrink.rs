@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use anyhow::Result;
-use wasm_encoder::{ExportKind, ExportSection, Module, NameMap, NameSection, RawSection};
-use wasmparser::{ExternalKind, Parser, Payload, TypeRef};
+use anyhow::{Result, ensure};
+use wasm_encoder::{EntityType, ExportKind, ExportSection, ImportSection, Module, NameMap, NameSection, RawSection};
+use wasmparser::{Parser, Payload, TypeRef};
 use xshell::{Shell, cmd};
 
 const SCRATCH: &str = "target/shrinking.wasm";
@@ -12,11 +12,11 @@ const SCRATCH: &str = "target/shrinking.wasm";
 /// Leptos links streams for its server functions, and their exports would keep 5 KB of code that nothing calls.
 const UNUSED: &str = "intounderlying";
 
-/// The same program, gzipped.
-pub fn program(shell: &Shell, wasm: &[u8]) -> Result<Vec<u8>> {
-    // Sharing common subexpressions makes the code shorter but less repetitive, and so larger once gzipped.
-    let passes = "--skip-pass=local-cse --one-caller-inline-max-function-size=30 --flatten --rereloop -Oz -Oz";
-    let wasm = optimize(shell, &without_unused_exports(wasm)?, passes)?;
+/// The same program, gzipped. `glue` is its JavaScript, which is changed to match.
+pub fn program(shell: &Shell, wasm: &[u8], glue: &mut String) -> Result<Vec<u8>> {
+    // Sharing subexpressions or similar functions makes the code shorter but less repetitive, and so larger once gzipped.
+    let passes = "--skip-pass=local-cse --skip-pass=merge-similar-functions --one-caller-inline-max-function-size=30 --flatten --rereloop -Oz -Oz";
+    let wasm = optimize(shell, &with_small_interface(wasm, glue)?, passes)?;
     let wasm = optimize(shell, &named_in_order(wasm)?, "--reorder-functions-by-name")?;
     // Zopfli's gzip is 5% smaller than Trunk's hook makes it.
     let mut packed = Vec::new();
@@ -32,24 +32,48 @@ fn optimize(shell: &Shell, wasm: &[u8], passes: &str) -> Result<Vec<u8>> {
     Ok(shell.read_binary_file(SCRATCH)?)
 }
 
-fn without_unused_exports(wasm: &[u8]) -> Result<Vec<u8>> {
+/// Drops the unused exports, and shortens the names of the imports.
+fn with_small_interface(wasm: &[u8], glue: &mut String) -> Result<Vec<u8>> {
     let mut module = Module::new();
     for payload in Parser::new(0).parse_all(wasm) {
-        let payload = payload?;
-        if let Payload::ExportSection(exports) = payload {
-            let mut kept = ExportSection::new();
-            for export in exports {
-                let export = export?;
-                if export.kind != ExternalKind::Func || !export.name.contains(UNUSED) {
-                    kept.export(export.name, ExportKind::from(export.kind), export.index);
+        match payload? {
+            Payload::ImportSection(imports) => {
+                let mut renamed = ImportSection::new();
+                for import in imports.into_imports() {
+                    let import = import?;
+                    renamed.import(import.module, &shorten(import.name, glue)?, EntityType::try_from(import.ty)?);
                 }
+                module.section(&renamed);
             }
-            module.section(&kept);
-        } else if let Some((id, range)) = payload.as_section() {
-            module.section(&RawSection { id, data: &wasm[range] });
+            Payload::ExportSection(exports) => {
+                let mut kept = ExportSection::new();
+                for export in exports {
+                    let export = export?;
+                    if !export.name.contains(UNUSED) {
+                        kept.export(export.name, ExportKind::from(export.kind), export.index);
+                    }
+                }
+                module.section(&kept);
+            }
+            other => other
+                .as_section()
+                .into_iter()
+                .for_each(|(id, range)| _ = module.section(&RawSection { id, data: &wasm[range] })),
         }
     }
     Ok(module.finish())
+}
+
+/// An import's name ends in a hash of what it does. Some of that stays, so that the glue of another release, which a
+/// cache may still hold, fails to link instead of calling the wrong function.
+fn shorten(name: &str, glue: &mut String) -> Result<String> {
+    if !name.starts_with("__wbg_") {
+        return Ok(name.into());
+    }
+    let short = format!("w{}", &name[name.len() - 6..]);
+    ensure!(!glue.contains(&short), "two imports would both be called {short}; keep more of the hash");
+    *glue = glue.replace(name, &short);
+    Ok(short)
 }
 
 /// Names each function after its place in [`similar_together`], since wasm-opt can sort them by name.

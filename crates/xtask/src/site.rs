@@ -12,6 +12,7 @@ use crate::{
 
 /// The site's gzipped WebAssembly.
 pub const PROGRAM: &str = "drover-app.bin";
+const GLUE: &str = "dist/drover-app.js";
 
 /// The page never unwinds and shows no panic message. Building the standard library again without either, and for
 /// size, saves about 50 KB gzipped. These flags are unstable, so they are used with the pinned compiler only.
@@ -29,8 +30,10 @@ const SMALL: [(&str, &str); 4] = [
 pub fn build(shell: &Shell) -> Result<()> {
     pinned_trunk(shell)?.args(["build", "--release", "--locked"]).run()?;
     let path = format!("dist/{PROGRAM}");
-    shell.write_file(&path, shrink::program(shell, &inflate(&shell.read_binary_file(&path)?)?)?)?;
-    let texts = ["dist/drover-app.js", "dist/boot.js", "dist/recovery.js", "dist/style/main.css"];
+    let mut glue = shell.read_file(GLUE)?;
+    shell.write_file(&path, shrink::program(shell, &inflate(&shell.read_binary_file(&path)?)?, &mut glue)?)?;
+    shell.write_file(GLUE, glue)?;
+    let texts = [GLUE, "dist/boot.js", "dist/recovery.js", "dist/style/main.css"];
     Ok(cmd!(shell, "esbuild {texts...} --minify --outdir=dist --allow-overwrite --log-level=warning").quiet().run()?)
 }
 
