@@ -5,9 +5,10 @@ use std::rc::Rc;
 use drover_core::{
     Inventory, Problems, Secrets,
     plan::{self, Layers, Observed, Plan},
+    tree::{Node, Path},
 };
 
-use super::Profiles;
+use super::{Profiles, file};
 use crate::{
     rollouts::{Proposal, proposal},
     ui::*,
@@ -19,7 +20,8 @@ pub fn drift(profiles: Profiles, clusters: Rc<[Observed]>) -> View {
     effect(move || {
         is_previewing.set(false);
         profiles.form.unreadable.track();
-        if *profiles.form.document.read() != first {
+        profiles.index.track();
+        if (*profiles.form.document.read() != first) | profiles.is_alone.get() {
             is_edited.set(true);
         }
     });
@@ -27,7 +29,9 @@ pub fn drift(profiles: Profiles, clusters: Rc<[Observed]>) -> View {
     let all = clusters.clone();
     // Planning thousands of clusters takes longer than a keystroke may, so an edit only counts the matches.
     let verdict = move || match is_edited.get() {
-        true => profiles.inventory().ok().map(|inventory| muted(&matches(&inventory, profiles.index.get(), &all))),
+        true => profiles.inventory().ok().map(|inventory| {
+            muted(&matches(&inventory, if profiles.is_alone.get() { 0 } else { profiles.index.get() }, &all))
+        }),
         false => untrack(|| profiles.plan(&all)).ok().filter(|plan| !plan.changes.is_empty()).map(|plan| {
             match (plan.changes.iter().filter(|change| !change.is_empty()).count() + plan.left_out, plan.changes.len())
             {
@@ -45,9 +49,16 @@ pub fn drift(profiles: Profiles, clusters: Rc<[Observed]>) -> View {
             Ok(Proposal { plan: untrack(|| profiles.plan(&clusters))?, ..Proposal::default() })
         })),
     };
+    let has_more = memo(move || {
+        let file = profiles.form.document.read();
+        file.get(&file::path()).items().len() + file.get(&Path::of(&["clusters"])).items().len() > 1
+    });
+    let scope =
+        live(move || when(has_more.get(), || checkbox("Only the open profile, not the whole file", profiles.is_alone)));
     let verdict = live(move || when(!is_previewing.get(), &verdict));
     (
         el("h2", "Changes"),
+        scope,
         verdict,
         live(preview),
         fold("Where a cluster's values come from", false, origins(profiles, clusters)),
@@ -85,7 +96,13 @@ fn origins(profiles: Profiles, clusters: Rc<[Observed]>) -> View {
 
 impl Profiles {
     fn inventory(self) -> Result<Inventory, Problems> {
-        self.form.document.read().validate_for(self.connection.rancher().server())
+        let mut file = self.form.document.get();
+        if self.is_alone.get() {
+            let open = file.get(&file::path().index(self.index.get())).clone();
+            file.set(&Path::of(&["clusters"]), Node::Null);
+            file.set(&file::path(), Node::List(vec![open]));
+        }
+        file.validate_for(self.connection.rancher().server())
     }
 
     fn plan(self, clusters: &[Observed]) -> Result<Plan, Problems> {

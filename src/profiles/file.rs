@@ -41,7 +41,7 @@ impl Profiles {
     pub fn keep_saving(self) {
         let (key, notices) = (key(self.connection.rancher().server()), Notices::get());
         effect(move || {
-            if !browser::store(&key, &self.form.document.read().to_yaml()) {
+            if !browser::store(&key, &self.form.document.read().to_stored()) {
                 notices.say("This browser will not keep the profiles. Save the file before you leave.");
             }
         });
@@ -49,6 +49,7 @@ impl Profiles {
 
     /// Opens the profile for just these clusters, which is made if there is none.
     pub fn aim_at(self, Target { selector, ids }: &Target) {
+        self.is_alone.set(true);
         let clusters = Some(ids.clone()).filter(|ids| !ids.is_empty());
         let selector = Some(selector.clone()).filter(|_| ids.is_empty());
         let profile = Profile { selector, clusters, ..Profile::default() };
@@ -72,6 +73,7 @@ impl Profiles {
         profile.scope = Some(SCOPES[1].into());
         self.form.at(path().index(usize::MAX)).set(Node::of(&profile));
         self.index.set(all.items().len());
+        self.is_alone.set(true);
     }
 
     /// Replaces the file, and offers to put the last one back.
@@ -79,6 +81,7 @@ impl Profiles {
         let (before, index) = (self.form.document.get_untracked(), self.index.get_untracked());
         self.form.load(file);
         self.index.set(0);
+        self.is_alone.set(false);
         notices.offer_undo(message, move || {
             self.form.document.try_set(before.clone());
             self.index.try_set(index);

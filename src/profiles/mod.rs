@@ -23,6 +23,8 @@ struct Profiles {
     /// Which profile is open.
     index: RwSignal<usize>,
     agent: RwSignal<Agent>,
+    /// Whether the rest of the file is left out of the plan, as when the user has come to make one change.
+    is_alone: RwSignal<bool>,
     connection: Connection,
 }
 
@@ -35,7 +37,13 @@ pub fn profiles_page() -> View {
         Err(problems) => problems,
     });
     let form = Form::new(document, problems);
-    let profiles = Profiles { form, index: RwSignal::new(0), agent: RwSignal::new(Agent::Cluster), connection };
+    let profiles = Profiles {
+        form,
+        index: RwSignal::new(0),
+        agent: RwSignal::new(Agent::Cluster),
+        is_alone: RwSignal::new(false),
+        connection,
+    };
     if let Some(target) = connection.target.try_update_value(Option::take).flatten() {
         profiles.aim_at(&target);
     }

@@ -6,7 +6,7 @@ use drover_core::{
     Problems,
     plan::{
         self, Change, Observed, Plan,
-        rollout::{LARGEST_WAVE, PATIENCE, Rollout},
+        rollout::{LARGEST_WAVE, PATIENCE, Rollout, State},
         undo,
     },
 };
@@ -179,8 +179,8 @@ fn consent(rancher: Rancher, proposal: Rc<Proposal>, placement: Rc<Placement>) -
             Err(why) => return banner("error", why),
         };
         let is_held = is_severe && !accepts_risk.get() || has_stranded && !skips.get() && !allows_no_node.get();
-        let (outline, queued) = (planned.outline(), planned.queued());
-        let label = match queued.len() {
+        let (outline, queued) = (planned.outline(), planned.count(State::Queued));
+        let label = match queued {
             0 => "Check the saved clusters".into(),
             number => format!("{label} {}", count(number, "cluster")),
         };
@@ -191,7 +191,7 @@ fn consent(rancher: Rancher, proposal: Rc<Proposal>, placement: Rc<Placement>) -
             }
             let mut record = earlier.clone().unwrap_or_else(|| Record::new(Value::Null));
             if !is_undo {
-                record.content = undo::record(rancher.server(), &queued, &record.content);
+                record.content = undo::record(rancher.server(), &planned, &record.content);
                 Record::prune(rancher.server());
                 if !record.store() {
                     record.download();

@@ -55,7 +55,7 @@ impl Record {
     }
 
     pub fn download(&self) {
-        browser::download("drover-undo.json", self.content.to_string().as_bytes());
+        browser::download("drover-undo.json", undo::for_download(&self.content).to_string().as_bytes());
     }
 
     fn key(&self) -> String {

@@ -22,7 +22,7 @@ pub struct Current {
     pub is_paused: Cell<bool>,
     pub error: RefCell<Option<Error>>,
     /// Whole, unlike its stored copy.
-    record: Record,
+    record: RefCell<Record>,
     patience: Duration,
     rancher: Rancher,
 }
@@ -41,10 +41,13 @@ pub fn is_running() -> bool {
 
 /// A stored record, with what storage leaves out if this tab still has that.
 pub fn whole(stored: &Record) -> Record {
-    current().filter(|current| current.record.time == stored.time).map_or(stored.clone(), |own| own.record.clone())
+    current()
+        .filter(|current| current.record.borrow().time == stored.time)
+        .map_or(stored.clone(), |own| own.record.borrow().clone())
 }
 
 pub fn start(rancher: Rancher, rollout: Rollout, record: Record, patience: Duration, is_undo: bool) {
+    let record = record.into();
     let (is_running, is_paused, error) = Default::default();
     let current =
         Rc::new(Current { rollout: rollout.into(), is_undo, is_running, is_paused, error, record, patience, rancher });
@@ -67,6 +70,15 @@ impl Current {
         });
     }
 
+    /// A record that the browser would not store has been downloaded, in a form that needs no update.
+    fn update_record(&self, rollout: &Rollout) {
+        if !self.is_undo {
+            let mut record = self.record.borrow_mut();
+            record.content = undo::record(self.rancher.server(), rollout, &record.content);
+            record.store();
+        }
+    }
+
     async fn carry_out(&self) -> Result<(), Error> {
         let rollout = &self.rollout;
         let mut run = Run {
@@ -74,6 +86,10 @@ impl Current {
             patience: self.patience,
             last_wave: None,
             is_paused: &|| self.is_paused.get(),
+            record: &|rollout| {
+                self.update_record(rollout);
+                Ok(())
+            },
             report: &|_| {},
         };
         self.rancher.roll_out(&run).await?;
@@ -81,7 +97,7 @@ impl Current {
             return Ok(());
         }
         if rollout.borrow().count(State::Refused) == 0 {
-            let mut record = self.record.clone();
+            let mut record = self.record.borrow_mut();
             undo::finish(&mut record.content);
             record.store();
         }

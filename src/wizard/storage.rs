@@ -60,7 +60,7 @@ impl Wizard {
         let (timer, has_failed) = (StoredValue::new(None::<TimeoutHandle>), StoredValue::new(false));
         let save = move || {
             let saved = untrack(|| Saved {
-                file: self.whole().to_yaml(),
+                file: self.whole().to_stored(),
                 index: self.index.get(),
                 answers: self.answers.get(),
                 chooses_identity: self.chooses_identity.get(),

@@ -101,8 +101,17 @@ pub async fn run(args: &Args, output: Output) -> Result<()> {
     };
     let saved = if waves.no_waves { Vec::new() } else { records.saved(server, &clusters)? };
     let mut rollout = Rollout::new(&pending.changes, &saved, (!waves.no_waves).then_some(waves.wave_size));
-    if let Some(name) = waves.canary.as_ref().filter(|_| rollout.candidates().next().is_some()) {
-        rollout.choose_canary(id_of(name)?).map_err(|why| anyhow!("{name} cannot be the canary: {why}"))?;
+    let is_paced = waves.canary.is_some() || waves.pause_after.is_some();
+    ensure!(
+        !is_paced || rollout.has_waves() || pending.changes.len() < 2,
+        "nothing was changed: these changes restart no connected agent that a wave could wait for, so they would all \
+         be saved at once; leave out --canary and --pause-after"
+    );
+    if let Some(name) = &waves.canary {
+        let id = id_of(name)?;
+        if rollout.candidates().next().is_some() {
+            rollout.choose_canary(id).map_err(|why| anyhow!("{name} cannot be the canary: {why}"))?;
+        }
     }
     skipped.iter().for_each(|id| rollout.skip(id));
     pending.changes.retain(|change| !change.base().is_some_and(|base| skipped.contains(&base.id())));
@@ -111,11 +120,13 @@ pub async fn run(args: &Args, output: Output) -> Result<()> {
     pending.outline = rollout.outline();
     args.save.confirm(&rancher, &pending, output)?;
     let edited = pending.changes.iter().filter(|change| change.base().is_some()).count();
-    if edited > 1 || edited == 1 && !saved.is_empty() || args.record.is_some() && !pending.changes.is_empty() {
-        let path = records.keep(server, &pending.changes)?;
+    let needs_record = edited > usize::from(saved.is_empty()) || args.record.is_some() && !pending.changes.is_empty();
+    let record = needs_record.then(|| records.begin(server, &rollout)).transpose()?;
+    // Those of earlier runs hold the way further back.
+    for path in records.paths().filter(|_| record.is_some() || !saved.is_empty()) {
         report::say(format_args!("the way back: drover undo {}", shell_word(&path.to_string_lossy())));
     }
-    let pace = Pace { wave_timeout: waves.wave_timeout, pause_after: waves.pause_after };
+    let pace = Pace { wave_timeout: waves.wave_timeout, pause_after: waves.pause_after, record: record.as_ref() };
     let (rollout, outcome) = args.save.roll_out(&rancher, &pending, rollout, pace, output).await;
     if rollout.is_finished() {
         records.finish()?;

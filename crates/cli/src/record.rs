@@ -1,84 +1,107 @@
 //! Undo records on disk: where they go, and finding them again to resume.
 
 use std::{
-    fs,
+    fs, io,
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use drover_core::{
     Server,
-    plan::{Change, Observed, undo},
+    plan::{Change, Observed, rollout::Rollout, undo},
 };
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use crate::files::{self, Source};
 
+/// One record, as it was before this run.
+#[derive(Clone)]
+pub struct Record {
+    path: PathBuf,
+    /// `Null` for a new one.
+    earlier: Value,
+}
+
 /// The records that one `apply` goes on from, and the place of its own.
 pub struct Records {
-    /// Those of earlier runs that did not finish, the oldest first.
-    open: Vec<(PathBuf, Value)>,
-    /// Where a new one goes, unless the user chose the file.
-    next: Option<PathBuf>,
+    /// The newest first.
+    open: Vec<Record>,
+    /// What the names of new ones start with, unless the user chose the file.
+    stem: Option<PathBuf>,
 }
 
 impl Records {
     /// The record at the path that the user chose.
     pub fn chosen(path: &Path) -> Result<Self> {
-        let content = if path.exists() { parse(&Source::read(path)?)? } else { Value::Null };
-        Ok(Self { open: vec![(path.into(), content)], next: None })
+        Ok(Self { open: vec![Record::read(path.into())?], stem: None })
     }
 
-    /// The records of this cluster file on this Rancher, in Drover's own folder.
+    /// The unfinished records of this cluster file on this Rancher, in Drover's own folder.
     pub fn of_file(server: &Server, file: &Path) -> Result<Self> {
         let folder =
             dirs::state_dir().or_else(dirs::data_local_dir).context("you have no home folder; add --record")?;
         let digest = Sha256::digest(format!("{} {}", server.url, std::path::absolute(file)?.display()));
-        let path = |run: usize| folder.join(format!("drover/undo-{}-{run}.json", hex::encode(&digest[..4])));
-        let runs = (1..).take_while(|run| path(*run).exists()).count();
+        let stem = folder.join(format!("drover/undo-{}", hex::encode(&digest[..4])));
+        let paths: Vec<PathBuf> = numbered(&stem).take_while(|path| path.exists()).collect();
         let mut open = Vec::new();
-        for path in (1..=runs).rev().map(path) {
-            let content = parse(&Source::read(&path)?)?;
-            if undo::is_finished(&content) {
-                break;
+        for path in paths.into_iter().rev() {
+            match Record::read(path)? {
+                record if undo::is_finished(&record.earlier) => break,
+                record if record.earlier.is_null() => {}
+                record => open.push(record),
             }
-            open.insert(0, (path, content));
         }
-        Ok(Self { open, next: Some(path(runs + 1)) })
+        Ok(Self { open, stem: Some(stem) })
+    }
+
+    /// Where they are, the newest first.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.open.iter().map(|record| record.path.as_path())
     }
 
     /// The changes that those runs made and Rancher still has.
     pub fn saved(&self, server: &Server, clusters: &[Observed]) -> Result<Vec<(Change, bool)>> {
-        let written = self.open.iter().rev().map(|(_, content)| content.clone()).filter(|content| !content.is_null());
-        undo::unproven(server, &written.collect::<Vec<_>>(), clusters).context("cannot go on from the undo record")
+        let records: Vec<Value> = self.open.iter().map(|record| record.earlier.clone()).collect();
+        undo::unproven(server, &records, clusters).context("cannot go on from the undo record")
     }
 
-    /// Records `changes`, and says where. A record of others is never replaced, since it may be the only way back.
-    pub fn keep(&mut self, server: &Server, changes: &[Change]) -> Result<PathBuf> {
-        let fresh = undo::record(server, changes, &Value::Null);
-        if !self.open.last().is_some_and(|(_, last)| last.is_null() || undo::covers(last, &fresh)) {
-            self.open.extend(self.next.clone().map(|path| (path, Value::Null)));
+    /// Writes the record of `rollout`. One of other changes is never replaced, since it may be the only way back.
+    pub fn begin(&mut self, server: &Server, rollout: &Rollout) -> Result<Record> {
+        const ADVICE: &str = "nothing was changed; choose a place for the undo record with --record";
+        let fresh = undo::record(server, rollout, &Value::Null);
+        match (self.open.first(), &self.stem) {
+            (Some(last), _) if last.earlier.is_null() || undo::covers(&last.earlier, &fresh) => {}
+            (Some(last), None) => {
+                bail!("nothing was changed: {} records other changes; name a new file", last.path.display())
+            }
+            (_, stem) => {
+                let path = reserve(stem.as_deref().context(ADVICE)?).context(ADVICE)?;
+                self.open.insert(0, Record { path, earlier: Value::Null });
+            }
         }
-        let (path, content) = self.open.last_mut().context("there is no place for a record")?;
-        let is_own = content.is_null() || undo::covers(content, &fresh);
-        ensure!(is_own, "nothing was changed: {} records other changes; name a new file", path.display());
-        *content = undo::record(server, changes, content);
-        let folder = self.next.as_deref().and_then(Path::parent);
-        let written = folder.map_or(Ok(()), fs::create_dir_all).map_err(Into::into).and_then(|()| write(path, content));
-        written.context("nothing was changed; choose a place for the undo record with --record")?;
-        Ok(path.clone())
+        self.open[0].write(server, rollout).context(ADVICE)?;
+        Ok(self.open[0].clone())
     }
 
     /// Notes that there is nothing left to resume.
-    pub fn finish(mut self) -> Result<()> {
-        match self.open.last_mut().filter(|_| self.next.is_some()) {
-            Some((path, content)) => {
-                undo::finish(content);
-                write(path, content)
-            }
-            None => Ok(()),
-        }
+    pub fn finish(&self) -> Result<()> {
+        let Some(path) = self.paths().next().filter(|path| path.exists()) else { return Ok(()) };
+        let mut content = Record::read(path.into())?.earlier;
+        undo::finish(&mut content);
+        write(path, &content)
+    }
+}
+
+impl Record {
+    /// Brings the file up to date with `rollout`.
+    pub fn write(&self, server: &Server, rollout: &Rollout) -> Result<()> {
+        write(&self.path, &undo::record(server, rollout, &self.earlier))
+    }
+
+    fn read(path: PathBuf) -> Result<Self> {
+        let source = Source::read_or_empty(&path)?;
+        Ok(Self { earlier: if source.text.is_empty() { Value::Null } else { parse(&source)? }, path })
     }
 }
 
@@ -87,6 +110,20 @@ pub fn parse(source: &Source) -> Result<Value> {
         serde_json::from_str(&source.text).with_context(|| format!("{} is not an undo record", source.name))?;
     ensure!(record.is_object(), "{} is not an undo record", source.name);
     Ok(record)
+}
+
+fn numbered(stem: &Path) -> impl Iterator<Item = PathBuf> {
+    (1..).map(|run| stem.with_extension(format!("{run}.json")))
+}
+
+/// Takes the first free name, so that two runs at once never share one.
+fn reserve(stem: &Path) -> io::Result<PathBuf> {
+    stem.parent().map_or(Ok(()), fs::create_dir_all)?;
+    let take = |path: PathBuf| match fs::File::create_new(&path) {
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => None,
+        created => Some(created.map(|_| path)),
+    };
+    numbered(stem).find_map(take).expect("the numbers never end")
 }
 
 fn write(path: &Path, record: &Value) -> Result<()> {

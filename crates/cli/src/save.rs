@@ -19,6 +19,7 @@ use serde_json::{Value, json};
 use crate::{
     confirm,
     plan::Pending,
+    record::Record,
     report::{self, Output},
 };
 
@@ -35,11 +36,12 @@ pub struct Args {
     wait: Option<u64>,
 }
 
-/// The user's limits on waves.
+/// The user's limits on waves, and where they are recorded.
 #[derive(Clone, Copy, Default)]
-pub struct Pace {
+pub struct Pace<'a> {
     pub wave_timeout: Option<u64>,
     pub pause_after: Option<usize>,
+    pub record: Option<&'a Record>,
 }
 
 impl Args {
@@ -71,7 +73,7 @@ impl Args {
         rancher: &Rancher,
         pending: &Pending,
         rollout: Rollout,
-        pace: Pace,
+        pace: Pace<'_>,
         output: Output,
     ) -> (Rollout, Result<()>) {
         let (rollout, teller) = (RefCell::new(rollout), Teller::default());
@@ -80,6 +82,10 @@ impl Args {
             patience: Duration::from_secs(pace.wave_timeout.or(self.wait).unwrap_or(PATIENCE)),
             last_wave: pace.pause_after,
             is_paused: &|| false,
+            record: &|rollout| {
+                let written = pace.record.map_or(Ok(()), |record| record.write(rancher.server(), rollout));
+                written.map_err(|why| format!("{why:#}"))
+            },
             report: &|index| teller.tell(&rollout.borrow(), index),
         };
         let mut outcome = rancher.roll_out(&run).await;

@@ -27,6 +27,9 @@ impl From<Node> for Draft {
 }
 
 impl Draft {
+    /// What [`Draft::to_stored`] has in place of a secret. No valid file has it.
+    pub(crate) const NOT_STORED: &str = "(not stored)";
+
     /// Reads a cluster file.
     ///
     /// # Errors
@@ -119,9 +122,27 @@ impl Draft {
         problems
     }
 
-    /// The file's text, fit for Git and for browser storage: a secret that strayed into it is left out.
+    /// The file's text, fit for Git: a secret that strayed into it is left out.
     pub fn to_yaml(&self) -> String {
         yaml::to_string(&self.without_secrets().0)
+    }
+
+    /// The file's text for a browser's storage, which also lacks the value of any variable named like a secret.
+    pub fn to_stored(&self) -> String {
+        let mut stored = self.without_secrets();
+        for section in ["clusters", "profiles"] {
+            for (index, owner) in self.0.field(section).items().iter().enumerate() {
+                for (place, variable) in owner.field("agentEnvVars").items().iter().enumerate() {
+                    if redact::names_secret(variable.field("name").as_str())
+                        && !variable.field("value").as_str().is_empty()
+                    {
+                        let path = Path::of(&[section]).index(index).key("agentEnvVars").index(place).key("value");
+                        stored.set(&path, Node::text(Self::NOT_STORED));
+                    }
+                }
+            }
+        }
+        yaml::to_string(&stored.0)
     }
 
     /// The file without any private key, token or password that strayed into it.

@@ -90,6 +90,9 @@ pub fn login_in(url: &str) -> Option<Range<usize>> {
 
 /// Whether a variable's name suggests that its value is a secret.
 pub(crate) fn names_secret(name: &str) -> bool {
-    let name = name.to_ascii_uppercase();
-    ["TOKEN", "PASS", "PWD", "SECRET", "KEY", "CREDENTIAL", "AUTH"].iter().any(|word| name.contains(word))
+    let is_secret = |word: &str| {
+        ["PASS", "PWD", "AUTH"].contains(&word)
+            || ["TOKEN", "PASSWORD", "PASSWD", "SECRET", "KEY", "CREDENTIALS"].iter().any(|end| word.ends_with(end))
+    };
+    name.to_ascii_uppercase().split(['_', '-', '.']).any(is_secret)
 }

@@ -17,7 +17,7 @@ use crate::{Error, Rancher, Result, client::Job};
 
 /// A rollout under way, and what steers it.
 pub struct Run<'a> {
-    /// The rollout. It is not borrowed while a callback runs.
+    /// The rollout. Callbacks may read it.
     pub rollout: &'a RefCell<Rollout>,
     /// How long a wave may take to come back.
     pub patience: Duration,
@@ -25,6 +25,8 @@ pub struct Run<'a> {
     pub last_wave: Option<usize>,
     /// Whether the user wants no more clusters changed for now. It is asked before each save and each look.
     pub is_paused: &'a dyn Fn() -> bool,
+    /// Brings the undo record up to date before a wave is saved. If that fails, the wave is not saved.
+    pub record: &'a dyn Fn(&Rollout) -> Result<(), String>,
     /// Told of each cluster, by its index, that has been saved, has failed or has been looked at.
     pub report: &'a dyn Fn(usize),
 }
@@ -81,7 +83,7 @@ impl Rancher {
     /// Goes on with a rollout until it is finished, stuck or paused. It is safe to drop and to call again.
     ///
     /// # Errors
-    /// The login has expired, or Rancher is lost.
+    /// The login has expired, Rancher is lost, or the record cannot be written.
     pub async fn roll_out(&self, run: &Run<'_>) -> Result<()> {
         let rollout = run.rollout;
         loop {
@@ -94,6 +96,7 @@ impl Rancher {
             if wave.is_empty() {
                 return Ok(());
             }
+            (run.record)(&rollout.borrow()).map_err(Error::Unusable)?;
             let changes: Vec<Change> =
                 wave.iter().map(|index| rollout.borrow().steps()[*index].change.clone()).collect();
             let (lost, ended) = (RefCell::new(None), Cell::new(0));
@@ -135,7 +138,7 @@ impl Rancher {
             };
             Box::pin(async move {
                 match self.agents_since(&id, earlier.as_ref()).await {
-                    Ok((_, agents)) => run.rollout.borrow_mut().step(index).seen(agents),
+                    Ok((cluster, agents)) => run.rollout.borrow_mut().step(index).seen(&cluster, agents),
                     Err(error @ Error::LoginExpired(_)) => drop(expired.replace(Some(error))),
                     Err(error) => run.rollout.borrow_mut().step(index).detail = error.to_string(),
                 }

@@ -49,7 +49,7 @@ async fn an_import_is_checked_before_it_connects_and_guarded_afterwards() {
         drover.run("apply clusters.yaml --yes").is(1, "--allow-no-node");
     }
     assert_eq!(testbed.local().client().get(&format!("{CLUSTERS}/c-pend1")).await.unwrap()["spec"], before);
-    drover.run("apply clusters.yaml --yes --allow-no-node").is(0, "saved new-lab");
+    drover.run("apply clusters.yaml --yes --allow-no-node").is(0, "1 saved");
 
     let agent = "/apis/apps/v1/namespaces/cattle-system/deployments/cattle-cluster-agent";
     let mut containers = downstream.get(agent).await.unwrap().at("spec.template.spec.containers").clone();

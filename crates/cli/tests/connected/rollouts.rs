@@ -33,6 +33,8 @@ async fn a_rollout_halts_resumes_survives_faults_and_is_undone() {
     let bed = Bed::start(Options { samples, ..options(Version::NEWEST) }).await;
     let proxy = json!([{"name": "HTTP_PROXY", "value": format!("http://agent:{PASSWORD}@proxy.example.com:3128")}]);
     bed.meddle("c-00002", json!({"agentEnvVars": proxy})).await;
+    // Rancher overlooks what is added beside an empty map.
+    bed.meddle("c-00004", json!({"clusterAgentDeploymentCustomization": {"overrideResourceRequirements": {}}})).await;
     let before = specs(&bed).await;
     let added = json!({"key": "added", "operator": "Exists"});
     describe(&bed, &format!("clusterAgent: {{appendTolerations: [{added}]}}, agentEnvVars: [{{name: A, value: b}}]"));
@@ -50,7 +52,7 @@ async fn a_rollout_halts_resumes_survives_faults_and_is_undone() {
     assert_eq!(bed.take_writes().len(), 1);
     bed.testbed.set_stalled("c-00003", false);
     bed.drover(Admin, &format!("{APPLY} --pause-after 1")).await.ok().says("paused");
-    assert_eq!(bed.take_writes().len(), 4, "the wave after the canary");
+    assert_eq!(bed.take_writes().len(), 1, "each run has its own canary");
 
     // It is killed just after a write, and then meets every passing fault.
     bed.testbed.inject(Fault::new(Effect::Hold(Moment::After)).on("PATCH", "/").nth(samples / 3));
@@ -83,7 +85,11 @@ async fn a_rollout_halts_resumes_survives_faults_and_is_undone() {
     for number in 1..=samples - 13 {
         let agent = format!("/k8s/clusters/c-{number:05}/apis/apps/v1/namespaces/cattle-system/deployments");
         let generation = bed.testbed.admin().get(&agent).await.unwrap()["items"][0].at("metadata.generation").clone();
-        assert_eq!(generation, if number == 2 { 4 } else { 3 }, "site {number} was deployed once more, and only once");
+        assert_eq!(
+            generation,
+            if [2, 4].contains(&number) { 4 } else { 3 },
+            "site {number} was deployed once more, and only once"
+        );
     }
     bed.take_writes();
     bed.drover(Admin, APPLY).await.ok().says("no changes");
@@ -127,4 +133,23 @@ async fn an_owner_makes_a_profile_of_one_cluster_and_gives_it_to_the_others() {
     bed.drover(Restricted, &format!("{APPLY} --wait")).await.ok().says("1 to change, 1 as described");
     assert_eq!(bed.cluster("c-shpus").await.at("spec.agentEnvVars"), &variables);
     bed.drover(Restricted, "plan profiles.yaml --check").await.ok();
+
+    // A wave waits for the nodes that its change restarts.
+    let updating = async |message: &str| {
+        let mark = json!({"metadata": {"annotations": {"testbed/updating": message}}});
+        bed.testbed.local().client().patch(&format!("{CLUSTERS}/c-m-custom01"), &mark).await.unwrap();
+    };
+    describe(&bed, "agentEnvVars: [{name: SITE, value: eu}], clusters: [shop-us, edge-rke2]");
+    let apply = format!("{APPLY} --record undo.json --canary edge-rke2");
+    updating("draining").await;
+    bed.drover(Restricted, &format!("{apply} --wave-timeout 3")).await.fails(1, "updating its nodes: draining");
+    updating("").await;
+    bed.drover(Restricted, &apply).await.ok().says("2 done");
+
+    // A finished record holds no later run up.
+    bed.testbed.set_connected("c-shpus", false);
+    bed.settle().await;
+    bed.drover(Restricted, &apply).await.ok().says("no changes");
+    bed.describe(&["shop-us", "edge-rke2"].map(|name| format!("name: {name}, route: existing, labels: {{a: b}}")));
+    bed.drover(Restricted, "apply clusters.yaml --yes --pause-after 1").await.fails(1, "saved at once");
 }

@@ -90,10 +90,17 @@ pub(crate) fn is_overlooked(cluster: &Observed) -> bool {
     is_skipped(cluster, cluster.fields())
 }
 
-/// Which of the three overrides the cluster agent has; `None` if it has no settings at all.
-pub(super) fn overrides(fields: &Fields) -> Option<[bool; 3]> {
+/// Which of the three overrides the cluster agent would have with `fields`; `None` if it had no settings at all.
+pub(super) fn overrides(cluster: &Observed, fields: &Fields) -> Option<[bool; 3]> {
+    overrides_beside(&cluster.object(cluster.primary())["spec"][Agent::Cluster.rancher_field()], fields)
+}
+
+/// An empty map in the `stored` settings says nothing, and yet Rancher counts it as a setting.
+fn overrides_beside(stored: &Value, fields: &Fields) -> Option<[bool; 3]> {
     let has = |part| fields.get(&Field::of(Agent::Cluster, part)).is_some_and(|value| !value.is_null());
-    PARTS.into_iter().any(has).then(|| [PARTS[0], PARTS[1], PARTS[2]].map(has))
+    let is_husk = |part| stored.at(part).is_object() && !fields.contains_key(&Field::of(Agent::Cluster, part));
+    (PARTS.into_iter().any(has) || [PARTS[2], SCHEDULING].into_iter().any(is_husk))
+        .then(|| [PARTS[0], PARTS[1], PARTS[2]].map(has))
 }
 
 /// Whether Rancher overlooks the step from `old` overrides to `new` ones: it compares only those that both have.
@@ -104,8 +111,9 @@ pub(super) fn would_skip(cluster: &Observed, old: Option<[bool; 3]>, new: Option
 
 /// Whether Rancher, left to itself, might never deploy `fields` over what it last deployed.
 pub(super) fn is_skipped(cluster: &Observed, fields: &Fields) -> bool {
-    let deployed = overrides(&reported(cluster, Agent::Cluster));
-    would_skip(cluster, deployed, overrides(fields)) && cluster.management().annotation(FORCE_DEPLOY) != "true"
+    let stored = cluster.management().at("status.appliedClusterAgentDeploymentCustomization");
+    let deployed = overrides_beside(stored, &reported(cluster, Agent::Cluster));
+    would_skip(cluster, deployed, overrides(cluster, fields)) && cluster.management().annotation(FORCE_DEPLOY) != "true"
 }
 
 /// An agent's settings, from the JSON that one of Rancher's objects has for them.

@@ -91,10 +91,7 @@ impl Change {
         }
         let (mut before, mut after) = (Value::Null, Value::Null);
         for edit in &self.edits {
-            let (old, mut new) = (logins::masked(&edit.before), logins::masked(&edit.after));
-            if old == new {
-                new = json::map_text(&new, &|text| text.replace("•@", "•(new)@"));
-            }
+            let [old, new] = logins::shown(&edit.before, &edit.after);
             json::put(&mut before, &edit.field.steps(), old);
             json::put(&mut after, &edit.field.steps(), new);
         }
@@ -132,10 +129,10 @@ impl Change {
     /// Whether Rancher must be told to deploy the cluster agent, since it would not notice that it should.
     pub fn forces_deploy(&self) -> bool {
         let Some(base) = self.base().filter(|_| self.minds_cluster_agent) else { return false };
-        let saved = applied::overrides(base.fields());
+        let saved = applied::overrides(base, base.fields());
         let mut fields = base.fields().clone();
         fields.extend(self.edits.iter().map(|edit| (edit.field.clone(), edit.after.clone())));
-        let wanted = applied::overrides(&fields);
+        let wanted = applied::overrides(base, &fields);
         // What is saved now may be deployed before this write lands, so it counts as applied too.
         applied::is_skipped(base, &fields) || applied::would_skip(base, saved, wanted) && base.has_connected()
     }

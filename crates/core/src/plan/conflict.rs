@@ -41,7 +41,8 @@ impl Change {
         {
             let now = current.value(field);
             if now != before {
-                let [base, theirs, mine] = [before, now, after].map(|value| diff::text(&logins::masked(value)));
+                let [base, theirs, mine] =
+                    [before, now, after].map(|value| diff::text(&logins::hidden(&logins::masked(value))));
                 clashes.push(Clash { field: field.clone(), base, theirs, mine });
             }
             edits.push(Edit { field: field.clone(), before: now.clone(), after: after.clone() });

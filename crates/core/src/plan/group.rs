@@ -33,6 +33,29 @@ pub fn groups(changes: &[Change]) -> Vec<Group> {
     groups
 }
 
+impl Change {
+    /// What this change tries out: the kind of cluster, each value that it adds, and each thing that it removes.
+    pub(super) fn traits(&self) -> Vec<String> {
+        let mut traits = vec![self.base().map_or("", |base| base.kind().title()).to_owned()];
+        for edit in &self.edits {
+            let [before, after] = essence(edit);
+            let [removed, added] = [&before, &after].map(|side| entry::all([(&edit.field, side)]));
+            let mut names: Vec<String> =
+                added.iter().map(|entry| format!("{} {}", entry.name(), entry.value)).collect();
+            names.extend(removed.iter().map(entry::Entry::name));
+            if names.is_empty() {
+                names.push(format!("{} {after}", edit.field));
+            }
+            for name in names {
+                if !traits.contains(&name) {
+                    traits.push(name);
+                }
+            }
+        }
+        traits
+    }
+}
+
 fn signature(change: &Change) -> String {
     if change.base().is_none() {
         return change.name().into();
@@ -64,7 +87,8 @@ fn essence(edit: &Edit) -> [Value; 2] {
 fn brief(change: &Change) -> Vec<Line> {
     let mut lines = Vec::new();
     for edit in &change.edits {
-        let [before, after] = essence(edit).map(|side| diff::text(&logins::masked(&side)));
+        let [before, after] = essence(edit);
+        let [before, after] = logins::shown(&before, &after).map(|side| diff::text(&side));
         lines.push(Line { mark: Mark::Same, text: format!("{}:  # each cluster keeps the rest", edit.field) });
         for Line { mark, text } in diff::lines(&before, &after) {
             lines.push(Line { mark, text: format!("  {text}") });

@@ -132,7 +132,12 @@ impl<'a> Layers<'a> {
             old.name() == new.name() && !effective.iter().any(|kept| kept.is(old)) && !now.iter().any(|had| had.is(new))
         };
         let mut add = |entry: &entry::Entry<'_>, source: &str, drift| {
-            origins.push(Origin { setting: entry.name(), value: entry.value.clone(), source: source.into(), drift });
+            origins.push(Origin {
+                setting: entry.name(),
+                value: logins::hidden(entry.value),
+                source: source.into(),
+                drift,
+            });
         };
         for entry in &effective {
             let layer = layers.iter().find(|(_, fields)| entry::all(fields).iter().any(|other| other.is(entry)));

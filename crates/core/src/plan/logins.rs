@@ -8,7 +8,36 @@ use serde_json::Value;
 use super::json::{self, Json};
 use crate::{certificate, problem::quoted, redact};
 
-/// `value` for people to read.
+/// Both sides of an edit for people to read. A secret that changes says so.
+pub(super) fn shown(before: &Value, after: &Value) -> [Value; 2] {
+    let [old, mut new] = [before, after].map(|side| hidden(&masked(side)));
+    for (index, variable) in new.as_array_mut().into_iter().flatten().enumerate() {
+        let is_new = !before.as_array().is_some_and(|all| all.contains(&after[index]));
+        if is_new && old.as_array().is_some_and(|all| all.contains(variable)) {
+            *variable = json::map_text(variable, &|text| text.replace(redact::MASK, &format!("{}(new)", redact::MASK)));
+        }
+    }
+    [old, new]
+}
+
+/// A variable, or a list of them, without the value of any that is named like a secret.
+pub(super) fn hidden(value: &Value) -> Value {
+    let mut value = value.clone();
+    match &mut value {
+        Value::Array(items) => items.iter_mut().for_each(|item| *item = hidden(item)),
+        item if item.has("value") && redact::names_secret(item.text("name")) => item["value"] = redact::MASK.into(),
+        _ => {}
+    }
+    value
+}
+
+/// Whether `before` has a password that `after` lacks.
+pub(super) fn is_dropped(before: &Value, after: &Value) -> bool {
+    let is_kept = |variable: &Value| after.as_array().is_some_and(|all| all.contains(variable));
+    before.as_array().is_some_and(|all| all.iter().any(|variable| masked(variable) != *variable && !is_kept(variable)))
+}
+
+/// `value` without the secrets that show by their form.
 pub(super) fn masked(value: &Value) -> Value {
     json::map_text(value, &|text| redact::redact(without_key(text)))
 }

@@ -8,6 +8,7 @@ use super::{
     change::Edit,
     field::{ENV_VARS, REGISTRY_URL},
     json::Json,
+    logins,
 };
 use crate::{
     model::Agent,
@@ -61,7 +62,14 @@ impl Change {
                      then no longer reach the cluster to repair it.",
                 )
             }),
-            (base.kind().has_managed_nodes() && (self.touches(ENV_VARS) || self.touches(REGISTRY_URL))).then(|| {
+            any(|edit| logins::is_dropped(&edit.before, &edit.after)).then(|| {
+                risk(
+                    true,
+                    "This removes or replaces a password, and an undo record keeps none.",
+                    "Have the old one at hand, and give it again.",
+                )
+            }),
+            self.rolls_nodes().then(|| {
                 risk(
                     true,
                     "This is part of every node's plan, so Rancher rolls through all nodes and restarts RKE2 or K3s on each.",
@@ -87,6 +95,12 @@ impl Change {
             }),
         ];
         risks.into_iter().flatten().collect()
+    }
+
+    /// Whether it changes the plan of every node of an RKE2 or K3s cluster that Rancher runs.
+    pub(super) fn rolls_nodes(&self) -> bool {
+        self.base().is_some_and(|base| base.kind().has_managed_nodes())
+            && (self.touches(ENV_VARS) || self.touches(REGISTRY_URL))
     }
 }
 

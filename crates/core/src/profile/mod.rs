@@ -6,7 +6,11 @@ use std::collections::{BTreeMap, HashSet};
 
 pub(crate) use inherit::{Order, inherit};
 
-use crate::{Selector, model::Profile, plan::Observed};
+use crate::{
+    Selector,
+    model::{Cluster, Profile},
+    plan::Observed,
+};
 
 /// The values of a profile's `scope`.
 pub const SCOPES: [&str; 2] = ["file", "rancher"];
@@ -36,6 +40,11 @@ impl Scoped {
     /// Whether it is for the cluster with this name, id and labels.
     pub fn matches(&self, name: &str, id: &str, labels: &BTreeMap<String, String>) -> bool {
         self.selector.matches(labels) && (self.profile.clusters.is_none() || self.names(name) || self.names(id))
+    }
+
+    /// Whether it is for this cluster, by what the file says of it.
+    pub(crate) fn matches_listed(&self, cluster: &Cluster) -> bool {
+        self.matches(&cluster.name, cluster.id.as_deref().unwrap_or_default(), &cluster.labels)
     }
 
     /// Whether it would be for this cluster of Rancher's, if the file lacked that and the scope were `rancher`.

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::{Capability, Problems, Version, model::EnvVar, problem::quoted, proxy, redact, tree::Path};
+use crate::{Capability, Draft, Problems, Version, model::EnvVar, problem::quoted, proxy, redact, tree::Path};
 
 const MAX_VARIABLES: usize = 1_000;
 
@@ -25,6 +25,8 @@ pub fn env_vars(variables: &[EnvVar], path: &Path, problems: &mut Problems) {
         }
         if value.contains('\0') {
             problems.error(path.key("value"), "a variable cannot hold a NUL character");
+        } else if value == Draft::NOT_STORED {
+            problems.error(path.key("value"), "type it again: the browser keeps nothing that is named like a secret");
         } else if redact::login_in(value).is_some() {
             problems.warn(path.key("value"), "holds a password; put a proxy's login in the secrets, under `proxy`");
         }

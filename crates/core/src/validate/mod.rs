@@ -6,6 +6,7 @@ mod cloud;
 mod cluster;
 mod env;
 pub mod names;
+mod profiles;
 mod resources;
 mod server;
 
@@ -23,7 +24,7 @@ use crate::{
     model::{Agent, Cluster, ClusterFile, FORMAT_VERSION, Profile},
     plan,
     problem::{quoted, suggest},
-    profile::{self, Order, Scoped},
+    profile::{self, Order},
     tree::{self, Node, Path},
 };
 
@@ -42,8 +43,8 @@ pub(crate) fn cluster_file(document: &Node, known: Option<&Server>) -> Result<In
     let version = version.unwrap_or_else(Version::newest);
     known.iter().for_each(|known| server::check_same(&rancher, known, &mut problems));
     let server = known.cloned().or_else(|| server::server(rancher, &mut problems));
-    let lists_clusters = document.entries().iter().any(|(key, _)| key == "clusters");
-    let (profiles, mut own) = (check_profiles(profiles, lists_clusters, &version, &mut problems), Vec::new());
+    let (profiles, mut own) = (profiles::check(profiles, document, &version, &mut problems), Vec::new());
+    profiles::check_total(&profiles, document, &clusters)?;
     let is_warning = |problem: &Problem| problem.severity == Severity::Warning;
     let profiles_are_valid = problems.iter().all(is_warning);
     for (index, cluster) in clusters.iter_mut().enumerate() {
@@ -55,8 +56,7 @@ pub(crate) fn cluster_file(document: &Node, known: Option<&Server>) -> Result<In
             cluster.agent_mut(agent).iter_mut().for_each(|settings| agent::normalize(settings));
         }
         own.extend((!profiles.is_empty()).then(|| Profile::of(cluster)));
-        let id = cluster.id.as_deref().unwrap_or_default();
-        let matching = profiles.iter().filter(|scoped| scoped.matches(&cluster.name, id, &cluster.labels));
+        let matching = profiles.iter().filter(|scoped| scoped.matches_listed(cluster));
         let matching: Vec<&Profile> = matching.map(|scoped| &scoped.profile).collect();
         profile::inherit(cluster, &matching, Order::Own);
         plan::drop_unset(cluster);
@@ -94,40 +94,6 @@ pub(crate) fn outline(document: &Node) -> Result<(), Problems> {
     } else {
         Ok(())
     }
-}
-
-fn check_profiles(
-    profiles: Vec<Profile>,
-    lists_clusters: bool,
-    version: &Version,
-    problems: &mut Problems,
-) -> Vec<Scoped> {
-    let (mut seen, mut checked) = (HashSet::new(), Vec::new());
-    for (index, mut profile) in profiles.into_iter().enumerate() {
-        let path = Path::of(&["profiles"]).index(index);
-        problems.check(path.key("name"), names::dns_label(&profile.name));
-        if !seen.insert(profile.name.clone()) {
-            problems.error(path.key("name"), "another profile has this name");
-        }
-        env_vars(profile.agent_env_vars.as_deref().unwrap_or_default(), &path.key("agentEnvVars"), problems);
-        for agent in Agent::ALL {
-            if let Some(settings) = profile.agent_mut(agent) {
-                customization(agent, settings, version, &path.key(agent.key()), problems);
-                agent::normalize(settings);
-            }
-        }
-        for (index, name) in profile.unset.iter().enumerate() {
-            problems.check(path.key("unset").index(index), plan::check_entry_name(name));
-        }
-        if let Some(scope) = &profile.scope {
-            problems.check(path.key("scope"), one_of(scope, &profile::SCOPES));
-        }
-        let selector = profile.selector.as_deref().or(profile.clusters.as_ref().map(|_| ""));
-        let selector = selector.ok_or("required; `selector: \"\"` matches every cluster".into());
-        let selector = problems.check(path.key("selector"), selector.and_then(str::parse)).unwrap_or_default();
-        checked.push(Scoped::new(profile, selector, lists_clusters));
-    }
-    checked
 }
 
 fn check_unique(clusters: &[Cluster], server: Option<&Server>, problems: &mut Problems) {

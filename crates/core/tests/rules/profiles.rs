@@ -126,7 +126,9 @@ fn a_cluster_that_cannot_have_a_profile_is_left_out_and_named() {
     let plan = planned(&format!("profiles: [{{name: p, selector: '', {request}}}]"), &clusters);
     assert_eq!((plan.changes.len(), plan.left_out, plan.warnings.len()), (1, 2, 1));
     assert!(plan.warnings.to_string().contains("`a` and 1 more: left out"), "{}", plan.warnings);
-    for (settings, expected) in [("unset: [labels.env]", "is not an agent setting"), ("scope: all", "not valid")] {
+    for (settings, expected) in
+        [("unset: [labels.env]", "is not an agent setting"), ("scope: all", "not valid"), ("clusters: ", "is empty")]
+    {
         let text =
             file("2.15.0", "name: a, route: import") + &format!("profiles: [{{name: p, selector: '', {settings}}}]");
         assert_refused(validate(&text), expected);
@@ -165,4 +167,20 @@ fn the_same_addition_is_one_group_whatever_each_cluster_keeps() {
     assert_eq!(members, [&[0, 1][..], &[2]], "a disconnected cluster has a risk of its own");
     let diff: Vec<String> = groups[0].diff.iter().map(ToString::to_string).collect();
     assert_eq!(diff, ["  agentEnvVars:  # each cluster keeps the rest", "+   - name: A", "+     value: a"]);
+}
+
+#[test]
+fn a_variable_named_like_a_secret_is_not_stored_and_must_be_typed_again() {
+    let variables = "agentEnvVars: [{name: API_TOKEN, value: hush}, {name: KEYCLOAK_URL, value: open}]";
+    let stored = Draft::parse(&file("2.15.0", &format!("name: a, route: import, {variables}"))).unwrap().to_stored();
+    assert!(!stored.contains("hush") && stored.contains("open"), "{stored}");
+    assert_refused(validate(&stored), "type it again");
+}
+
+#[test]
+fn profiles_cannot_multiply_a_small_file_without_bound() {
+    let variables: Vec<String> = (0..1000).map(|n| format!("{{name: V{n}, value: v}}")).collect();
+    let clusters: String = (0..3000).map(|n| format!("- {{name: n{n}, route: import}}\n")).collect();
+    let profile = format!("profiles: [{{name: p, selector: '', agentEnvVars: [{}]}}]", variables.join(", "));
+    assert_refused(validate(&(file("2.15.0", "name: a, route: import") + &clusters + &profile)), "8 million values");
 }

@@ -1,7 +1,7 @@
 //! Waves, and the record that resumes and undoes them.
 
 use drover_core::plan::{
-    Change,
+    Change, Observed,
     applied::{AgentState, Progress},
     rollout::{Rollout, State},
     undo,
@@ -21,7 +21,7 @@ fn advance(rollout: &mut Rollout, progress: Progress) -> usize {
     wave.iter().for_each(|index| rollout.step(*index).saved("id", Vec::new()));
     for index in rollout.awaited(false) {
         let agent = drover_core::model::Agent::Cluster;
-        rollout.step(index).seen(vec![AgentState { agent, progress, detail: String::new() }]);
+        rollout.step(index).seen(&cluster("a", ""), vec![AgentState { agent, progress, detail: String::new() }]);
     }
     wave.len()
 }
@@ -54,26 +54,60 @@ fn only_running_pods_let_the_next_wave_go() {
 }
 
 #[test]
-fn a_stored_record_holds_none_of_ranchers_variables_and_still_works_both_ways() {
+fn one_changes_success_never_vouches_for_another() {
+    let clusters: Vec<Observed> = (0..20).map(|n| cluster(&n.to_string(), "")).collect();
+    let profile = |name: &str, range: std::ops::Range<usize>| {
+        let names: Vec<String> = range.map(|n| format!("'{n}'")).collect();
+        format!("{{name: {name}, clusters: [{}], agentEnvVars: [{{name: A, value: {name}}}]}}", names.join(", "))
+    };
+    let plan = |profiles: &[String]| planned(&format!("profiles: [{}]", profiles.join(", ")), &clusters).changes;
+    let sizes = |mut rollout: Rollout| [0; 5].map(|_| advance(&mut rollout, Progress::Applied));
+    let [first, second] = [profile("first", 0..5), profile("second", 5..20)];
+    assert_eq!(sizes(Rollout::new(&plan(&[first.clone(), second.clone()]), &[], Some(99))), [1, 4, 1, 4, 10]);
+    let saved: Vec<_> = plan(&[first]).into_iter().map(|change| (change, true)).collect();
+    assert_eq!(sizes(Rollout::new(&plan(&[second]), &saved, Some(99))), [0, 1, 4, 10, 0]);
+
+    // A canary that an earlier run has cut off stays the canary, though it is disconnected now.
+    let changes = changes(&["a", "b", "z"].map(String::from));
+    let mut rollout = Rollout::new(&changes, &[(changes[2].clone(), true)], Some(99));
+    assert_eq!(rollout.steps()[0].name(), "z");
+    assert_eq!([0; 2].map(|_| advance(&mut rollout, Progress::Waiting)), [1, 0]);
+}
+
+/// The record of `changes` once the first wave has begun.
+fn record(changes: &[Change]) -> Value {
+    let mut rollout = Rollout::new(changes, &[], Some(9));
+    rollout.begin_wave();
+    undo::record(&context().server, &rollout, &Value::Null)
+}
+
+#[test]
+fn undo_leaves_the_clusters_that_its_run_never_reached() {
+    let record = record(&changes(&["a", "b"].map(String::from)));
+    let now = ["a", "b"].map(|name| cluster(name, "clusterAgentDeploymentCustomization: {overrideAffinity: {}}"));
+    let undone = |record: &Value| undo::plan(&context().server, record, &now).unwrap().changes.len();
+    assert_eq!((undone(&record), undone(&undo::for_download(&record))), (1, 2));
+}
+
+#[test]
+fn a_record_holds_no_secret_and_says_what_it_cannot_take_back() {
     let server = context().server;
     let with = |more: &str| [cluster("a", &format!("agentEnvVars: [{{name: LICENCE, value: hush}}, {more}]"))];
     let run = |given: &str, before: &str| {
         let plan = planned(&format!("profiles: [{{name: p, selector: '', agentEnvVars: [{given}]}}]"), &with(before));
-        let stored = undo::for_storage(&undo::record(&server, &plan.changes, &Value::Null));
+        let stored = undo::for_storage(&record(&plan.changes));
         assert!(!stored.to_string().contains("hush"), "{stored}");
-        assert!(
-            undo::rest(&server, &stored, &with(before)).unwrap().plan.changes
-                == plan
-                    .changes
-                    .iter()
-                    .map(|change| { change.inverse(&with(given)[0]).unwrap().inverse(&with(before)[0]).unwrap() })
-                    .collect::<Vec<_>>()
-        );
+        assert!(!format!("{:?}", plan.changes[0].diff()).contains("hush-"));
         assert_eq!(undo::rest(&server, &stored, &with(given)).unwrap().saved.len(), 1);
-        undo::plan(&server, &stored, &with(given)).unwrap()
+        (undo::rest(&server, &stored, &with(before)).unwrap().plan, undo::plan(&server, &stored, &with(given)).unwrap())
     };
-    let back = run("{name: A, value: new}", "{name: A, value: old}");
-    assert_eq!(back.changes[0].outcome().unwrap(), with("{name: A, value: old}")[0].cluster());
-    let back = run("{name: API_KEY, value: new}", "{name: API_KEY, value: hush}");
-    assert!(back.changes.is_empty() && back.warnings.to_string().contains("held a password"));
+    let [old, new] = ["{name: A, value: old}", "{name: A, value: new}"];
+    let (forth, back) = run(new, old);
+    let outcomes = [forth, back].map(|plan| plan.changes[0].outcome().unwrap());
+    assert_eq!(outcomes, [new, old].map(|variable| with(variable)[0].cluster()));
+    for variable in ["{name: API_KEY, value: hush-N}", "{name: HTTP_PROXY, value: 'http://u:hush-N@proxy:80'}"] {
+        let (_, back) = run(&variable.replace('N', "2"), &variable.replace('N', "1"));
+        assert!(back.changes.iter().all(Change::is_empty) && back.left_out == 1, "{variable}");
+        assert!(back.warnings.to_string().contains("password"), "{}", back.warnings);
+    }
 }

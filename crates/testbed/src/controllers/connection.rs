@@ -28,7 +28,11 @@ pub fn reconcile(rancher: &Rancher, cluster: &mut Value) {
     }
     if link.is_connected() || *cluster.at("spec.internal") == true {
         describe(rancher, cluster, link.is_downstream);
-        set_true(cluster, &["Waiting", "Connected", "Ready", "Updated"]);
+        set_true(cluster, &["Waiting", "Connected", "Ready"]);
+        match cluster.annotation("testbed/updating").to_owned().as_str() {
+            "" => set_true(cluster, &["Updated"]),
+            message => set_condition(cluster, "Updated", "Unknown", "Waiting", message),
+        }
     } else {
         set_condition(cluster, "Connected", "False", "", "");
         if condition(cluster, "Provisioned") == "True" {

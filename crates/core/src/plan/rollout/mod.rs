@@ -1,6 +1,7 @@
 //! A plan carried out in waves: which clusters come next, how each has fared, and when to stop.
 //!
-//! A canary goes first. Each later wave is at most four times as large as what has come back so far.
+//! A canary goes first. Each later wave is at most four times as large as what has come back so far. The same holds
+//! for each new value and each kind of cluster, so that one change's success never vouches for another.
 
 mod step;
 
@@ -23,6 +24,8 @@ pub struct Rollout {
     steps: Vec<Step>,
     /// The most clusters whose agents restart together.
     largest_wave: usize,
+    /// How many traits its steps have between them.
+    traits: usize,
     /// How many waves have begun.
     pub wave: usize,
 }
@@ -34,34 +37,31 @@ impl Rollout {
     pub fn new(changes: &[Change], saved: &[(Change, bool)], largest_wave: Option<usize>) -> Self {
         let all = changes.iter().chain(saved.iter().map(|(change, _)| change));
         let has_waves = largest_wave.is_some() && all.filter(|change| !change.agents().is_empty()).nth(1).is_some();
-        let (mut rounds, mut seen, mut last) = (Vec::<Vec<Step>>::new(), HashMap::<String, usize>::new(), Vec::new());
-        let mut changed = HashMap::<String, usize>::new();
-        for change in changes {
-            let step = Step::new(change, change.base().is_some_and(Observed::is_connected), has_waves);
-            changed.insert(step.id.clone(), 0);
-            let Some(base) = change.base().filter(|base| step.is_gate && base.id() != "local") else {
-                last.push(step);
-                continue;
-            };
-            // Each kind of change, on each kind of cluster, comes as early as it can.
-            let kind = change.fields().iter().fold(base.kind().title().to_owned(), |kind, field| kind + field.as_str());
-            let round = seen.entry(kind).or_insert(0);
-            match rounds.get_mut(*round) {
-                Some(steps) => steps.push(step),
-                None => rounds.push(vec![step]),
-            }
-            *round += 1;
-        }
-        let mut steps = Vec::new();
+        let (mut earlier, mut traits) = (HashMap::<String, usize>::new(), HashMap::<String, usize>::new());
+        let mut resumed = Vec::new();
         for (change, was_connected) in saved {
             let mut step = Step { is_resumed: true, ..Step::new(change, *was_connected, has_waves) };
-            if changed.insert(step.id.clone(), 0).is_none() {
-                step.mark_saved();
-                steps.push(step);
+            step.mark_saved();
+            if *earlier.entry(step.id.clone()).or_insert(resumed.len()) == resumed.len() {
+                resumed.push(Some(step));
             }
         }
-        rounds.into_iter().chain([last]).for_each(|mut round| steps.append(&mut round));
-        Self { steps, largest_wave: largest_wave.unwrap_or(0), wave: 0 }
+        // Those that an earlier run may have harmed, the others, and those that can prove nothing or are Rancher's own.
+        let mut parts = [Vec::new(), Vec::new(), Vec::new()];
+        for change in changes {
+            let mut step = Step::new(change, change.base().is_some_and(Observed::is_connected), has_waves);
+            let before = earlier.get(&step.id).and_then(|place| resumed[*place].take()).filter(|before| before.is_gate);
+            (step.was_connected, step.is_gate) =
+                (step.was_connected || before.is_some(), step.is_gate || before.is_some());
+            for name in change.traits().into_iter().filter(|_| step.is_gate) {
+                let next = traits.len();
+                step.traits.push(*traits.entry(name).or_insert(next));
+            }
+            parts[usize::from(before.is_none()) + usize::from(!step.is_gate || step.id == "local")].push(step);
+        }
+        let mut steps: Vec<Step> = resumed.into_iter().flatten().collect();
+        parts.iter_mut().for_each(|part| steps.append(part));
+        Self { steps, largest_wave: largest_wave.unwrap_or(0), traits: traits.len(), wave: 0 }
     }
 
     /// Its clusters, in order.
@@ -104,11 +104,6 @@ impl Rollout {
         self.steps.iter_mut().filter(|step| step.state == State::Stuck).for_each(|step| step.state = State::Skipped);
     }
 
-    /// The changes that are still to be made.
-    pub fn queued(&self) -> Vec<Change> {
-        self.steps.iter().filter(|step| step.state == State::Queued).map(|step| step.change.clone()).collect()
-    }
-
     /// What could not be seen of the clusters that are done.
     pub fn caveat(&self) -> Option<String> {
         let unproven = self.indexes(&|step| step.state == State::Done && !step.detail.is_empty());
@@ -120,9 +115,7 @@ impl Rollout {
         let Some(next) = self.candidates().next() else { return String::new() };
         let start = match self.steps.iter().filter(|step| step.is_saved).count() {
             0 => format!("The canary is {}", next.name()),
-            saved => {
-                format!("An earlier run has changed {saved}; once those are back, it goes on with {}", next.name())
-            }
+            saved => format!("An earlier run has changed {saved}; once those are back, the canary is {}", next.name()),
         };
         let waiting = self.indexes(&|step| !step.is_saved && !step.was_connected && !step.id.is_empty()).len();
         let last = if waiting > 0 { format!(" The disconnected ({waiting}) come last.") } else { String::new() };
@@ -145,15 +138,26 @@ impl Rollout {
         if self.count(State::Stuck) > 0 || !self.awaited(false).is_empty() {
             return Vec::new();
         }
-        let proven = self.indexes(&|step| step.is_gate && step.state == State::Done);
-        let mut wave = self.indexes(&|step| step.is_gate && step.state == State::Queued);
-        wave.truncate((proven.len() * GROWTH).min(self.largest_wave).max(1));
+        let proven = self.indexes(&|step| step.is_gate && step.state == State::Done && !step.is_resumed);
+        let mut room = vec![0; self.traits];
+        proven.iter().flat_map(|index| &self.steps[*index].traits).for_each(|known| room[*known] += GROWTH);
+        room.iter_mut().for_each(|room| *room = (*room).max(1));
+        let (mut wave, size) = (Vec::new(), (proven.len() * GROWTH).min(self.largest_wave).max(1));
+        for (index, step) in
+            self.steps.iter().enumerate().filter(|(_, step)| step.is_gate && step.state == State::Queued)
+        {
+            if wave.len() < size && step.traits.iter().all(|known| room[*known] > 0) {
+                step.traits.iter().for_each(|known| room[*known] -= 1);
+                wave.push(index);
+            }
+        }
         if wave.is_empty() {
             wave = self.indexes(&|step| step.state == State::Queued);
         } else if let Some(canary) = proven.first() {
             // An agent can fail a while after it has started, so the canary is looked at again with every wave.
             self.steps[*canary].state = State::Saved;
         }
+        wave.iter().for_each(|index| self.steps[*index].is_begun = true);
         self.wave += usize::from(!wave.is_empty());
         wave
     }

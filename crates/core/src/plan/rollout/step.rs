@@ -3,8 +3,9 @@
 use crate::{
     model::Agent,
     plan::{
-        Change, Field, Observed,
+        Change, Field, Object, Observed,
         applied::{AgentState, Progress},
+        json::Json,
     },
     redact,
 };
@@ -27,11 +28,15 @@ pub struct Step {
     /// Other settings that someone changed in the moment of a write that had no guard.
     pub changed_by_others: Vec<Field>,
     /// Whether it was connected before its change.
-    pub(super) was_connected: bool,
+    pub(in crate::plan) was_connected: bool,
     /// Whether later waves wait for it: there are waves, it was connected, and one of its agents restarts.
     pub(super) is_gate: bool,
     /// Whether an earlier run saved it, so that its change's base is not the cluster before.
-    pub(super) is_resumed: bool,
+    pub(in crate::plan) is_resumed: bool,
+    /// Whether its wave has begun, so that Rancher may have its change.
+    pub(in crate::plan) is_begun: bool,
+    /// Numbers for what it tries out, which other steps may try too.
+    pub(super) traits: Vec<usize>,
 }
 
 /// How far one cluster has come, in the order in which people want to see them.
@@ -77,6 +82,8 @@ impl Step {
             was_connected,
             is_gate: has_waves && was_connected && !change.agents().is_empty(),
             is_resumed: false,
+            is_begun: false,
+            traits: Vec::new(),
         }
     }
 
@@ -103,7 +110,7 @@ impl Step {
     }
 
     /// Records how far the cluster's agents have come. Only those that the change restarts count.
-    pub fn seen(&mut self, agents: Vec<AgentState>) {
+    pub fn seen(&mut self, cluster: &Observed, agents: Vec<AgentState>) {
         let own = self.change.agents();
         // A wave does not go by Rancher's word for the cluster agent. Standard users have none at all for Fleet's.
         let is_back = |state: &AgentState| match state.agent {
@@ -114,7 +121,10 @@ impl Step {
         let behind = counted().find(|state| !is_back(state));
         let remark = behind.or_else(|| counted().find(|state| state.progress != Progress::Applied));
         self.detail = remark.map(|state| format!("{}: {}", state.agent.title(), state.detail)).unwrap_or_default();
-        if behind.is_none() && matches!(self.state, State::Saved | State::Waiting) {
+        let nodes = cluster.object(Object::Provisioning).condition("Updated");
+        if self.change.rolls_nodes() && !matches!(nodes.text("status"), "" | "True") {
+            self.detail = format!("Rancher is updating its nodes: {}", redact::message(nodes.text("message")));
+        } else if behind.is_none() && matches!(self.state, State::Saved | State::Waiting) {
             self.state = State::Done;
         }
         self.agents = agents;

@@ -7,47 +7,50 @@ use std::collections::HashMap;
 use serde_json::{Value, json};
 
 use super::{
-    Change,
+    change::Edit,
     field::ENV_VARS,
     json::{self, Json},
     logins,
+    rollout::{Rollout, State},
 };
-use crate::{
-    Problems, Server, ServerUrl, count,
-    problem::quoted,
-    redact::{self, MASK},
-    tree::Path,
-};
+use crate::{Problems, Server, ServerUrl, count, problem::quoted, tree::Path};
 pub use replay::{Rest, plan, rest, unproven};
 
 const KIND: &str = "DroverUndoRecord";
 const FORMAT_VERSION: u8 = 1;
 /// Marks the edits of a cluster that was disconnected before it was changed, so that no wave waits for it.
 const WAITING: &str = "waiting";
+/// Marks the edits of a cluster whose wave has not begun. If it has them, that is someone else's doing.
+const QUEUED: &str = "queued";
+/// Marks an edit that removes or replaces a password.
+const PASSWORD: &str = "password";
+/// Marks a record whose run goes in waves, so that the next run waits for what it has saved.
+const WAVES: &str = "waves";
 /// Marks a variable that an edit does not change, and that is recorded by its name alone.
 const KEPT: &str = "kept";
 /// Marks a record whose run has nothing left to resume.
 const FINISHED: &str = "finished";
 
-/// The record of `changes`: each edited setting with both values, passwords masked. Creations are not recorded.
-/// It keeps the other edits of `earlier`, the record of a run that these changes go on with, or `Null`.
-pub fn record(server: &Server, changes: &[Change], earlier: &Value) -> Value {
-    let mut edits = earlier.items("edits").to_vec();
-    let places = index(earlier);
-    for (change, base) in changes.iter().filter_map(|change| Some((change, change.base()?))) {
-        for edit in &change.edits {
+/// The record of a rollout: each edited setting with both values, passwords masked. Creations are not recorded.
+/// It keeps the other edits of `earlier`, the record of a run that this one goes on with, or `Null`.
+pub fn record(server: &Server, rollout: &Rollout, earlier: &Value) -> Value {
+    let (mut edits, places) = (earlier.items("edits").to_vec(), index(earlier));
+    for step in rollout.steps().iter().filter(|step| step.is_begun || step.state == State::Queued) {
+        let Some(base) = step.change.base() else { continue };
+        for edit in &step.change.edits {
             let mut entry = Value::Null;
             for (key, value) in [
                 ("id", base.id().into()),
                 ("name", base.name().into()),
                 ("field", edit.field.as_str().into()),
-                ("before", logins::masked(&edit.before)),
-                ("after", logins::masked(&edit.after)),
+                ("before", side(edit, &edit.before, &edit.after)),
+                ("after", side(edit, &edit.after, &edit.before)),
             ] {
                 entry[key] = value;
             }
-            if !base.is_connected() {
-                entry[WAITING] = true.into();
+            let is_dropped = logins::is_dropped(&edit.before, &edit.after);
+            for (mark, is_so) in [(WAITING, !step.was_connected), (QUEUED, !step.is_begun), (PASSWORD, is_dropped)] {
+                json::put(&mut entry, &[mark], is_so.then_some(true).into());
             }
             match places.get(&key(&entry)) {
                 Some(place) => edits[*place] = entry,
@@ -56,6 +59,7 @@ pub fn record(server: &Server, changes: &[Change], earlier: &Value) -> Value {
         }
     }
     let mut record = json!({"kind": KIND, "version": FORMAT_VERSION, "rancher": server.url.as_str()});
+    record[WAVES] = rollout.has_waves().into();
     record["edits"] = edits.into();
     record
 }
@@ -70,23 +74,16 @@ pub fn covers(old: &Value, new: &Value) -> bool {
     old.at("rancher") == new.at("rancher") && new.items("edits").iter().all(is_known)
 }
 
-/// A record fit for a browser's storage. Any variable of Rancher's may be a secret, so it has none that the edit
-/// leaves as it is, and not the earlier value of one whose name suggests a secret.
+/// A record fit for a browser's storage: it lacks the values of variables that are named like secrets.
 pub fn for_storage(record: &Value) -> Value {
-    let mut record = record.clone();
-    for edit in record["edits"].as_array_mut().into_iter().flatten().filter(|edit| edit["field"] == ENV_VARS) {
-        let whole = edit.clone();
-        for (side, other) in [("before", "after"), ("after", "before")] {
-            for variable in edit[side].as_array_mut().into_iter().flatten() {
-                if whole.items(other).contains(variable) {
-                    *variable = json!({"name": variable["name"], KEPT: true});
-                } else if side == "before" && variable.has("value") && redact::names_secret(variable.text("name")) {
-                    variable["value"] = MASK.into();
-                }
-            }
-        }
-    }
-    record
+    with_each_edit(record, &|edit| {
+        ["before", "after"].into_iter().for_each(|side| edit[side] = logins::hidden(&edit[side]));
+    })
+}
+
+/// A copy that still takes everything back if the run goes on without it.
+pub fn for_download(record: &Value) -> Value {
+    with_each_edit(record, &|edit| json::put(edit, &[QUEUED], Value::Null))
 }
 
 /// Notes that a record's run has nothing left to resume.
@@ -130,6 +127,23 @@ pub fn check(server: &Server, record: &Value) -> Result<(), Problems> {
     } else {
         Ok(())
     }
+}
+
+/// One side of an edit. Any variable may be a secret, so those that the `other` side has too go by their names.
+fn side(edit: &Edit, own: &Value, other: &Value) -> Value {
+    let mut value = logins::masked(own);
+    for (index, variable) in value.as_array_mut().into_iter().flatten().enumerate() {
+        if edit.field.as_str() == ENV_VARS && other.as_array().is_some_and(|all| all.contains(&own[index])) {
+            *variable = json!({"name": variable["name"], KEPT: true});
+        }
+    }
+    value
+}
+
+fn with_each_edit(record: &Value, change: &dyn Fn(&mut Value)) -> Value {
+    let mut record = record.clone();
+    record["edits"].as_array_mut().into_iter().flatten().for_each(change);
+    record
 }
 
 fn index(record: &Value) -> HashMap<String, usize> {

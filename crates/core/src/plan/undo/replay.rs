@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use super::{KEPT, WAITING, check, is_finished};
+use super::{KEPT, PASSWORD, QUEUED, WAITING, WAVES, check, is_finished};
 use crate::{
     Problems, Server,
     plan::{
@@ -32,7 +32,7 @@ pub struct Rest {
 /// # Errors
 /// It is not a record, or is one for another Rancher.
 pub fn plan(server: &Server, record: &Value, observed: &[Observed]) -> Result<Plan, Problems> {
-    let Rest { mut plan, saved } = replay(server, record, observed, ["after", "before"])?;
+    let Rest { mut plan, saved } = replay(server, record, observed, true)?;
     plan.changes.extend(saved.into_iter().map(|(change, _)| Change { edits: Vec::new(), ..change }));
     Ok(plan)
 }
@@ -42,7 +42,7 @@ pub fn plan(server: &Server, record: &Value, observed: &[Observed]) -> Result<Pl
 /// # Errors
 /// As [`plan`].
 pub fn rest(server: &Server, record: &Value, observed: &[Observed]) -> Result<Rest, Problems> {
-    replay(server, record, observed, ["before", "after"])
+    replay(server, record, observed, false)
 }
 
 /// What the runs since the last finished one have saved, which must come back before more is changed.
@@ -52,35 +52,39 @@ pub fn rest(server: &Server, record: &Value, observed: &[Observed]) -> Result<Re
 /// As [`plan`].
 pub fn unproven(server: &Server, records: &[Value], observed: &[Observed]) -> Result<Vec<(Change, bool)>, Problems> {
     let mut saved = Vec::new();
-    for record in records.iter().take_while(|record| !is_finished(record)) {
+    for record in records.iter().take_while(|record| !is_finished(record)).filter(|record| record[WAVES] == true) {
         saved.append(&mut rest(server, record, observed)?.saved);
     }
     Ok(saved)
 }
 
-/// Plans each edit from the first of `sides` to the second.
-fn replay(server: &Server, record: &Value, observed: &[Observed], sides: [&str; 2]) -> Result<Rest, Problems> {
+fn replay(server: &Server, record: &Value, observed: &[Observed], is_undo: bool) -> Result<Rest, Problems> {
     check(server, record)?;
     let by_id: HashMap<&str, &Observed> = observed.iter().map(|found| (found.id(), found)).collect();
     let (mut rest, mut places) = (Rest::default(), HashMap::<String, usize>::new());
     // For each cluster: the edits to make, those that it has, and whether it was connected.
     let mut found: Vec<(&Observed, [Vec<Edit>; 2], bool)> = Vec::new();
     for (index, entry) in record.items("edits").iter().enumerate() {
+        let mut leave = |how: &str| {
+            let [name, field] = ["name", "field"].map(|key| quoted(entry.text(key)));
+            rest.plan.warnings.warn(Path::of(&["edits"]).index(index), format!("{field} of {name} {how}"));
+            rest.plan.left_out += 1;
+        };
         let cluster = by_id.get(entry.text("id")).ok_or("Rancher no longer shows the cluster");
-        match cluster.and_then(|cluster| Ok((*cluster, step(entry, cluster, sides)?))) {
+        match cluster.and_then(|cluster| Ok((*cluster, step(entry, cluster, is_undo)?))) {
+            _ if is_undo && entry.has(QUEUED) => {}
+            Ok((_, edit)) if entry.has(QUEUED) && edit.before == edit.after => {}
             Ok((cluster, edit)) => {
+                if is_undo && entry.has(PASSWORD) {
+                    leave("keeps its new password, since a record holds none; set the old one with `drover apply`");
+                }
                 let place = *places.entry(cluster.id().into()).or_insert(found.len());
                 if place == found.len() {
                     found.push((cluster, Default::default(), !entry.has(WAITING)));
                 }
                 found[place].1[usize::from(edit.before == edit.after)].push(edit);
             }
-            Err(why) => {
-                let [name, field] = ["name", "field"].map(|key| quoted(entry.text(key)));
-                let message = format!("{field} of {name} is left alone: {why}");
-                rest.plan.warnings.warn(Path::of(&["edits"]).index(index), message);
-                rest.plan.left_out += 1;
-            }
+            Err(why) => leave(&format!("is left alone: {why}")),
         }
     }
     for (cluster, [to_make, made], was_connected) in found {
@@ -92,27 +96,29 @@ fn replay(server: &Server, record: &Value, observed: &[Observed], sides: [&str; 
     Ok(rest)
 }
 
-/// The edit from what the cluster has to the entry's second side. Both are the same if it is there already.
-fn step(entry: &Value, cluster: &Observed, sides: [&str; 2]) -> Result<Edit, &'static str> {
+/// The edit from what the cluster has to the side that is wanted. Both are the same if it is there already.
+fn step(entry: &Value, cluster: &Observed, is_undo: bool) -> Result<Edit, &'static str> {
     let field = Field(entry.text("field").into());
     if !field.exists() || places::of(cluster, &field).is_empty() {
         return Err("the cluster has no such setting");
     }
     let now = cluster.value(&field);
-    let [from, to] = sides.map(|side| filled(entry.at(side), now));
-    if to == *now || logins::masked(now) == to {
-        return Ok(Edit { field, before: now.clone(), after: now.clone() });
-    }
+    let [from, to] = if is_undo { ["after", "before"] } else { ["before", "after"] };
+    let [from, to] = [from, to].map(|side| filled(entry.at(side), now));
     let is_hidden = |(recorded, now): (&Value, &Value)| {
         recorded == now || recorded["value"] == MASK && recorded["name"] == now["name"]
     };
-    let is_unchanged = match (from.as_array(), now.as_array()) {
-        (Some(from), Some(now)) => from.len() == now.len() && from.iter().zip(now).all(is_hidden),
-        _ => logins::masked(now) == from,
+    let may_be_now = |side: &Value| match (side.as_array(), now.as_array()) {
+        (Some(side), Some(now)) => side.len() == now.len() && side.iter().zip(now).all(is_hidden),
+        _ => logins::masked(now) == *side,
     };
-    if !is_unchanged {
+    // Where only a secret changes, both sides look alike, and a wave that has begun is taken to have saved it.
+    let is_there = to == *now || may_be_now(&to) && (!may_be_now(&from) || !is_undo);
+    if is_there && !(entry.has(QUEUED) && may_be_now(&from)) {
+        Ok(Edit { field, before: now.clone(), after: now.clone() })
+    } else if !may_be_now(&from) {
         Err("someone has changed it since")
-    } else if json::map_text(&to, &|text| text.replace(MASK, "")) != to {
+    } else if is_there || json::map_text(&to, &|text| text.replace(MASK, "")) != to {
         Err("it held a password, and a record keeps none; set it with `drover apply`")
     } else {
         Ok(Edit { field, before: now.clone(), after: to })
