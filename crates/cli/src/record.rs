@@ -10,6 +10,7 @@ use drover_core::{
     Server,
     plan::{Change, Observed, rollout::Rollout, undo},
 };
+use etcetera::BaseStrategy;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
@@ -39,8 +40,8 @@ impl Records {
 
     /// The unfinished records of this cluster file on this Rancher, in Drover's own folder.
     pub fn of_file(server: &Server, file: &Path) -> Result<Self> {
-        let folder =
-            dirs::state_dir().or_else(dirs::data_local_dir).context("you have no home folder; add --record")?;
+        let home = etcetera::choose_base_strategy().context("you have no home folder; add --record")?;
+        let folder = home.state_dir().unwrap_or_else(|| home.data_dir());
         let digest = Sha256::digest(format!("{} {}", server.url, std::path::absolute(file)?.display()));
         let stem = folder.join(format!("drover/undo-{}", hex::encode(&digest[..4])));
         let paths: Vec<PathBuf> = numbered(&stem).take_while(|path| path.exists()).collect();
