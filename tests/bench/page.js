@@ -1,10 +1,16 @@
-// The page in Chromium: a cold load over a slow link, and the time from a keystroke to the updated preview.
+// The page in Chromium, beside Rancher's own dashboard on the same test bed.
+import assert from 'node:assert';
 import { cpSync, readFileSync, readdirSync, writeFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
-import { chromium } from '@playwright/test';
 import { stringify } from 'yaml';
 import { SITE, serveSite } from '../support/site.js';
-import { estate, percentile, row, word } from './measure.js';
+import { keystrokes, medians, reached } from './browser.js';
+import { STOCK, stockList, withRancher } from './dashboard.js';
+import { keystrokesInList, lists } from './list.js';
+import { estate, row, word } from './measure.js';
+
+/** How many clusters each test bed has. The first needs three, so that it has `shop-us`. */
+const COUNTS = (process.env.BENCH_LISTS ?? '3,200,2000').split(',').map(Number);
 
 export async function page(folder) {
   cpSync(SITE, `${folder}/site`, { recursive: true });
@@ -15,55 +21,64 @@ export async function page(folder) {
     bytes += packed.length;
   }
   const site = await serveSite(`${folder}/site`, { gzip: true });
-  const browser = await chromium.launch({ executablePath: process.env.CHROMIUM });
   try {
-    const loads = [];
-    while (loads.length < 5) loads.push(await coldLoad(browser, site.url));
-    row('Cold load to the first question, 10 Mbit/s and 40 ms', percentile(loads, 0.5), {}, `${Math.round(bytes / 1000)} KB gzipped`);
-    for (const count of [1, 5000]) {
-      row(`Keystroke to preview, file of ${count}, 95th percentile`, await keystrokes(browser, site.url, count), { 'one frame': 16 });
+    for (const count of COUNTS) {
+      await withRancher(folder, count, async (rancher, launch) => {
+        if (count === COUNTS[0]) {
+          await coldLoads(launch, site.url, rancher, bytes);
+          await costToDashboard(await launch(), rancher);
+          await keystrokesInWizard(await launch(), site.url);
+          await keystrokesInList(await launch(), rancher);
+        }
+        await lists(await launch(), rancher, count);
+      });
     }
   } finally {
-    await browser.close();
     site.stop();
   }
 }
 
-async function coldLoad(browser, url) {
-  const page = await browser.newPage();
-  const devtools = await page.context().newCDPSession(page);
-  await devtools.send('Network.enable');
-  await devtools.send('Network.emulateNetworkConditions', { offline: false, latency: 40, downloadThroughput: 10e6 / 8, uploadThroughput: 10e6 / 8 });
-  await page.addInitScript(() => {
-    const watch = (resolve) => new MutationObserver(() => document.querySelector('input[type=radio]') && resolve(performance.now()));
-    window.ready = new Promise((resolve) => watch(resolve).observe(document, { childList: true, subtree: true }));
-  });
-  await page.goto(url);
-  const elapsed = await page.evaluate(() => window.ready);
-  await page.close();
-  return elapsed;
+async function coldLoads(launch, url, rancher, bytes) {
+  const load = async (address, mark) => {
+    const context = await launch();
+    const page = await context.newPage();
+    const devtools = await context.newCDPSession(page);
+    let received = 0;
+    devtools.on('Network.loadingFinished', ({ encodedDataLength }) => (received += encodedDataLength));
+    await devtools.send('Network.enable');
+    await devtools.send('Network.emulateNetworkConditions', { offline: false, latency: 40, downloadThroughput: 10e6 / 8, uploadThroughput: 10e6 / 8 });
+    await page.goto(address, { waitUntil: 'commit' });
+    return { ms: await reached(page, mark), received };
+  };
+  const [ours, stock] = [await medians(3, () => load(url, 'question')), await medians(3, () => load(stockList(rancher), 'stockRows'))];
+  const peer = `${STOCK} to its cluster list, ${Math.round(stock.received / 1000)} KB`;
+  row('Cold load to the first question, 10 Mbit/s and 40 ms', ours.ms, { [peer]: stock.ms }, `${Math.round(bytes / 1000)} KB gzipped`, 5);
 }
 
-async function keystrokes(browser, url, count) {
-  const page = await browser.newPage({ viewport: { width: 1360, height: 900 } });
-  await page.goto(url);
-  await page.getByLabel('Open file').setInputFiles({ name: 'clusters.yaml', mimeType: 'text/yaml', buffer: Buffer.from(stringify(estate(count).file)) });
-  await page.getByLabel('Import command').fill(word('token', 54));
-  const preview = await page.getByRole('group', { name: 'File content' }).elementHandle();
-  const times = await page.getByLabel('Value', { exact: true }).evaluate(async (input, preview) => {
-    const times = [];
-    while (times.length < 100) {
-      await new Promise((resolve) => setTimeout(resolve, 60));
-      const start = performance.now();
-      const drawn = new Promise((resolve) => new MutationObserver(resolve).observe(preview, { characterData: true, childList: true, subtree: true }));
-      input.value += 'a';
-      input.dispatchEvent(new Event('input', { bubbles: true }));
-      await drawn;
-      preview.getBoundingClientRect();
-      times.push(performance.now() - start);
-    }
-    return times;
-  }, preview);
-  await page.close();
-  return percentile(times, 0.95);
+/** What the installed plugin makes a page of the dashboard download, and how long the dashboard waits for that. */
+async function costToDashboard(context, rancher) {
+  const page = await context.newPage();
+  await page.addInitScript(() => performance.setResourceTimingBufferSize(10_000));
+  await page.goto(stockList(rancher));
+  await reached(page, 'stockRows');
+  const all = await page.evaluate(() => performance.getEntriesByType('resource').map((entry) => entry.toJSON()));
+  const files = all.filter(({ name }) => name.includes('/uiplugins/drover/'));
+  assert(files.length > 0, 'the dashboard loads the plugin');
+  const total = (pattern, key) => files.filter(({ name }) => pattern.test(name)).reduce((sum, file) => sum + file[key], 0);
+  const note = `${total(/\.js$/, 'encodedBodySize')} bytes of script, ${total(/\.(bin|wasm)$/, 'encodedBodySize')} of WebAssembly`;
+  row(`Cost to a page of ${STOCK} that does not show Drover`, total(/./, 'duration'), {}, note);
+}
+
+async function keystrokesInWizard(context, url) {
+  for (const count of [1, 5000]) {
+    const page = await context.newPage();
+    await page.goto(url);
+    await page.getByLabel('Open file').setInputFiles({ name: 'clusters.yaml', mimeType: 'text/yaml', buffer: Buffer.from(stringify(estate(count).file)) });
+    await page.getByLabel('Import command').fill(word('token', 54));
+    const values = Array.from({ length: 100 }, (_, index) => 'a'.repeat(index + 1));
+    const time = await keystrokes(page.getByLabel('Value', { exact: true }), page.getByRole('group', { name: 'File content' }), values);
+    row(`Keystroke to preview, file of ${count}, 95th percentile`, time, { 'one frame': 16 }, '', 1);
+    await page.evaluate(() => localStorage.clear());
+    await page.close();
+  }
 }

@@ -59,7 +59,7 @@ export async function expectManifest(page) {
   expect(atob(objects.find(({ kind }) => kind === 'Secret').data.token)).toBe(TOKEN);
 }
 
-async function unpack(name, folder) {
+export async function unpack(name, folder) {
   const archive = packagePath(`${name}.*\\.(gz|zip)$`);
   if (archive.endsWith('.zip')) {
     Object.entries(unzipSync(readFileSync(archive))).forEach(([file, content]) => write(join(folder, file), content));
@@ -70,7 +70,7 @@ async function unpack(name, folder) {
 }
 
 /** Installs the chart from a static host, then downloads the plugin's files as Rancher's controller does. */
-async function install(rancher, charts, scratch, plugins) {
+export async function install(rancher, charts, scratch, plugins) {
   const repository = await serveSite(charts);
   const [version] = readdirSync(join(charts, 'extensions/drover'));
   const env = { ...process.env, HELM_CACHE_HOME: scratch, HELM_CONFIG_HOME: scratch };

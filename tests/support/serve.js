@@ -4,9 +4,9 @@ import { SITE } from './site.js';
 import { firstLine } from './testbed.js';
 
 /** Opens the page as the user of `token`. */
-export async function serve(page, testbed, token) {
+export async function serve(page, testbed, token, program = 'target/debug/drover') {
   const env = { ...process.env, RANCHER_URL: testbed.url, RANCHER_TOKEN: token };
-  const child = spawn('target/debug/drover', ['serve', '--site', SITE, '--ca-file', testbed.caFile], { env, stdio: ['ignore', 'pipe', 'pipe'] });
+  const child = spawn(program, ['serve', '--site', SITE, '--ca-file', testbed.caFile], { env, stdio: ['ignore', 'pipe', 'pipe'] });
   let log = '';
   child.stderr.on('data', (text) => (log += text));
   page.on('close', () => child.kill());

@@ -24,7 +24,7 @@ pub fn run(shell: &Shell) -> Result<()> {
 }
 
 /// Builds the dashboard from one version of the `@rancher/shell` package, once, into `target/dashboard/VERSION`.
-fn dashboard(shell: &Shell, version: &str) -> Result<()> {
+pub fn dashboard(shell: &Shell, version: &str) -> Result<()> {
     let manifest = format!("{RECIPES}/{version}.json");
     let built = shell.current_dir().join("target/dashboard").join(version);
     let yarn = shell.current_dir().join("node_modules/.bin/yarn");
