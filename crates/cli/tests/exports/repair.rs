@@ -104,7 +104,7 @@ async fn kubectl_manifest_module_moves_over_without_touching_the_cluster() -> Re
 
 /// The manual's block of commands that has these words.
 fn commands(words: &str) -> Result<String> {
-    let mut blocks = MANUAL.split("```").filter_map(|block| block.strip_prefix("sh\n"));
+    let mut blocks = MANUAL.split("```").filter_map(|block| Some(block.strip_prefix("sh")?.split_once('\n')?.1));
     blocks.find(|block| block.contains(words)).map(Into::into).with_context(|| format!("the manual lacks {words}"))
 }
 
