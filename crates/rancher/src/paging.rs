@@ -48,11 +48,22 @@ impl Client {
 
     /// Adds one page to `list`, and returns the token for the next.
     pub(crate) async fn page(&self, action: &'static str, path: String, list: &mut List) -> Result<String> {
-        let body = self.text(action, request("GET", path, None)).await?;
+        let mut body = self.text(action, request("GET", path, None)).await?;
         let page: Page = serde_json::from_str(&body).map_err(|_| Error::not_json(action))?;
         list.revision.get_or_insert(page.revision);
-        list.texts.extend(page.data.iter().flatten().map(|item| item.get().to_owned()));
-        Ok(page.r#continue)
+        let span = |item: &&RawValue| (item.get().as_ptr().addr() - body.as_ptr().addr(), item.get().len());
+        let spans: Vec<(usize, usize)> = page.data.iter().flatten().map(span).collect();
+        let (token, earlier) = (page.r#continue, list.texts.len());
+        // WebAssembly's memory never shrinks, so the body is given back from its end while the items are copied out.
+        for &(start, length) in spans.iter().rev() {
+            list.texts.push(body[start..start + length].into());
+            body.truncate(start);
+            if body.capacity() - start > body.capacity() / 16 {
+                body.shrink_to_fit();
+            }
+        }
+        list.texts[earlier..].reverse();
+        Ok(token)
     }
 }
 
