@@ -153,7 +153,7 @@ async fn refuse_stranding(rancher: &Rancher, changes: &[Change], is_allowed: boo
     const TOLD_EVERY: usize = 500;
     let tell = |done: usize| {
         if done.is_multiple_of(TOLD_EVERY) {
-            report::say(format_args!("[{done}/{}] checked where the agents would run", changes.len()));
+            report::progress(done, changes.len(), "checked where the agents would run");
         }
     };
     let found = rancher.placement(changes, &tell).await;

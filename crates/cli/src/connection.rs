@@ -32,7 +32,7 @@ pub fn block_on(command: impl Future<Output = Result<()>>) -> Result<()> {
 /// Connects, and passes on what is amiss with that Rancher.
 pub async fn open(transport: Native) -> Result<Rancher> {
     let rancher = Rancher::connect(transport).await?;
-    rancher.warnings().iter().for_each(|warning| report::say(format_args!("warning: {warning}")));
+    rancher.warnings().iter().for_each(report::warn);
     Ok(rancher)
 }
 

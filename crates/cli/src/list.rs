@@ -75,7 +75,7 @@ pub async fn run(args: &Args, output: Output) -> Result<()> {
 pub async fn export(args: &ExportArgs, output: Output) -> Result<()> {
     let (rancher, clusters) = args.choice.read(Depth::Settings).await?;
     let export = plan::export(rancher.server(), &clusters);
-    export.omissions.iter().for_each(|omission| report::say(format_args!("warning: {omission}")));
+    export.omissions.iter().for_each(report::warn);
     match output {
         Output::Json => report::json(&json!(export.draft.get(&drover_core::tree::Path::root()))),
         Output::Text => report::data(export.draft.to_yaml()),
@@ -142,11 +142,5 @@ fn table(rows: &[&Summary]) -> String {
     };
     let heading = ["NAME", "ID", "KIND", "STATE", "KUBERNETES", "AGENT", "PROGRESS", "SETTINGS"].map(String::from);
     let lines: Vec<[String; 8]> = [heading].into_iter().chain(rows.iter().copied().map(cells)).collect();
-    let widths: [usize; 8] =
-        std::array::from_fn(|at| lines.iter().map(|line| line[at].chars().count()).max().unwrap_or(0));
-    let line = |line: &[String; 8]| {
-        let padded: String = line.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  ")).collect();
-        format!("{}\n", padded.trim_end())
-    };
-    lines.iter().map(line).collect()
+    report::columns(&lines, usize::MAX).concat()
 }

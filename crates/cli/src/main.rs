@@ -20,6 +20,7 @@ mod profile;
 mod record;
 mod render;
 mod report;
+mod rows;
 mod save;
 mod serve;
 mod turtles;

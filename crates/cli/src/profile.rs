@@ -56,7 +56,7 @@ pub async fn run(args: &Args, output: Output) -> Result<()> {
         Command::From { name, selector, connection } => {
             let rancher = connection.open().await?;
             let (mut profile, omissions) = plan::profile_of(&check::find(&rancher, name).await?);
-            omissions.iter().for_each(|omission| report::say(format_args!("warning: {omission}")));
+            omissions.iter().for_each(report::warn);
             profile.selector = Some(selector.clone());
             let rancher = Rancher { url: rancher.server().url.to_string(), ..Rancher::default() };
             let file = ClusterFile { version: FORMAT_VERSION, rancher, profiles: vec![profile], clusters: Vec::new() };

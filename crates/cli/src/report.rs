@@ -6,7 +6,7 @@ use std::{
     process::ExitCode,
 };
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 pub use drover_core::count;
 use drover_core::{Position, Problems, Severity};
 use serde_json::{Value, json};
@@ -47,6 +47,41 @@ pub fn json(value: &Value) -> Result<()> {
 pub fn say(line: impl fmt::Display) {
     // If standard error is closed, there is nowhere to report that.
     let _ = writeln!(io::stderr(), "{line}");
+}
+
+/// Prints what is valid but probably not meant.
+pub fn warn(warning: impl fmt::Display) {
+    say(format_args!("warning: {warning}"));
+}
+
+/// Prints how far a long task has come.
+pub fn progress(done: usize, total: usize, news: impl fmt::Display) {
+    say(format_args!("[{done}/{total}] {news}"));
+}
+
+/// Shows what is about to be done. A closed pipe must not pass for success here, since nothing has been changed yet.
+pub fn preview(what: &str, text: &str, output: Output) -> Result<()> {
+    if output == Output::Json {
+        say(text.trim_end());
+        return Ok(());
+    }
+    data(text).map_err(|why| anyhow!("cannot show {what}: {why}"))
+}
+
+/// Takes the outcome of printing a result that a failure may follow, which a closed pipe must not hide.
+pub fn must_arrive(printed: Result<()>) -> Result<()> {
+    printed.map_err(|why| anyhow!("cannot print the result: {why}"))
+}
+
+/// Lines whose cells stand in columns. A cell that is longer than `widest` pushes the rest of its own line along.
+pub fn columns<const N: usize>(rows: &[[String; N]], widest: usize) -> Vec<String> {
+    let width = |at: usize| rows.iter().map(|row| row[at].chars().count()).max().unwrap_or(0).min(widest);
+    let widths: [usize; N] = std::array::from_fn(|at| if at + 1 < N { width(at) } else { 0 });
+    let line = |row: &[String; N]| {
+        let cells: Vec<String> = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}")).collect();
+        cells.join("  ") + "\n"
+    };
+    rows.iter().map(line).collect()
 }
 
 /// Prints why a command failed, and picks its exit status.

@@ -35,7 +35,7 @@ fn straighten(line: &str) -> String {
 }
 
 /// Whether the text holds a private key, which must be neither kept nor shown.
-pub fn holds_private_key(text: &str) -> bool {
+pub(crate) fn holds_private_key(text: &str) -> bool {
     text.contains("PRIVATE KEY-----")
 }
 
@@ -52,7 +52,7 @@ pub fn check(cacerts: &str) -> Result<(), String> {
     if blocks.is_empty() || blocks.len() != cacerts.matches("-----BEGIN").count() {
         Err("give each certificate whole, from -----BEGIN CERTIFICATE----- to -----END CERTIFICATE-----".into())
     } else if let Some(other) = blocks.iter().find(|block| block.tag() != "CERTIFICATE") {
-        Err(format!("this holds a {}, not a certificate", crate::problem::quoted(other.tag())))
+        Err(format!("this holds a {}, not a certificate", crate::wording::quoted(other.tag())))
     } else if !cacerts.lines().all(is_on_own_line) {
         Err("its line breaks or indentation changed, and with them the checksum; in YAML, write `cacerts: |`".into())
     } else if !blocks.iter().all(|block| is_whole(block.contents())) {

@@ -2,6 +2,7 @@
 
 use crate::{
     Inventory, Problems, Server, certificate,
+    json::json,
     model::FORMAT_VERSION,
     redact,
     tree::{self, Node, Path, Step},
@@ -15,8 +16,8 @@ pub struct Draft(Node);
 impl Default for Draft {
     /// A file with one unnamed import.
     fn default() -> Self {
-        let cluster = serde_json::json!({"name": "", "route": "import"});
-        Self(Node::from(&serde_json::json!({"version": FORMAT_VERSION, "rancher": {}, "clusters": [cluster]})))
+        let cluster = json!({"name": "", "route": "import"});
+        Self(Node::from(&json!({"version": FORMAT_VERSION, "rancher": {}, "clusters": [cluster]})))
     }
 }
 

@@ -5,8 +5,8 @@ use sha2::{Digest, Sha256};
 use crate::{
     ServerUrl,
     model::{Cluster, Route},
-    problem::quoted,
     validate::names::is_lower_alphanumeric,
+    wording::quoted,
 };
 
 /// The characters of the ids and tokens that Rancher generates.

@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use crate::{
     Problems, ServerUrl, Version,
     model::{Cluster, NamespaceOptions, Profile, Rancher, Settings},
-    problem::{quoted, suggest},
     profile::Scoped,
     tree::Path,
+    wording::{quoted, suggest},
 };
 
 /// The facts about a Rancher that shape its agents.
@@ -46,16 +46,27 @@ pub struct Inventory {
     profiles: Vec<Scoped>,
     /// Each cluster's own agent settings, if there are profiles.
     own: Vec<Profile>,
+    /// The clusters whose id would be an earlier one's, by name, each with the place of that one.
+    clashes: HashMap<String, usize>,
 }
 
 impl Inventory {
     pub(crate) fn new(server: Server, clusters: Vec<Cluster>, warnings: Problems) -> Self {
         let indexes = clusters.iter().enumerate().map(|(index, cluster)| (cluster.name.clone(), index)).collect();
-        Self { server, clusters, indexes, warnings, profiles: Vec::new(), own: Vec::new() }
+        Self { server, clusters, indexes, warnings, profiles: Vec::new(), own: Vec::new(), clashes: HashMap::new() }
     }
 
     pub(crate) fn with_profiles(self, profiles: Vec<Scoped>, own: Vec<Profile>) -> Self {
         Self { profiles, own, ..self }
+    }
+
+    pub(crate) fn with_clashes(self, clashes: HashMap<String, usize>) -> Self {
+        Self { clashes, ..self }
+    }
+
+    /// The earlier cluster whose id this one would have too.
+    pub(crate) fn clash_of(&self, cluster: &Cluster) -> Option<&Cluster> {
+        self.clashes.get(&cluster.name).map(|index| &self.clusters[*index])
     }
 
     /// The profiles, in the file's order.

@@ -1,4 +1,4 @@
-//! Drover's rules: the cluster file, route advice, validation and rendering.
+//! Drover's rules: the cluster file, route advice, validation, rendering, plans and checks.
 //!
 //! Everything here is a pure function. The crate knows no network, files, clock or DOM, so the page and the CLI
 //! share it and give the same bytes.
@@ -42,6 +42,7 @@ pub mod validate;
 pub mod yaml;
 
 mod draft;
+mod index;
 mod inventory;
 mod json;
 mod problem;
@@ -50,12 +51,15 @@ mod secrets;
 mod selector;
 mod server_url;
 mod version;
+mod wording;
 
 pub use draft::Draft;
+pub use index::Index;
 pub use inventory::{Inventory, Server};
-pub use problem::{Position, Problem, Problems, Severity, count};
+pub use problem::{Position, Problem, Problems, Severity};
 pub use quantity::Amount;
 pub use secrets::{ClusterSecrets, Login, Secrets};
 pub use selector::Selector;
 pub use server_url::ServerUrl;
 pub use version::{Capability, Version};
+pub use wording::count;

@@ -34,12 +34,12 @@ pub fn variables(url: &str) -> Vec<EnvVar> {
 }
 
 /// A variable's plain value.
-pub fn value_of(variable: &EnvVar) -> &str {
+pub(crate) fn value_of(variable: &EnvVar) -> &str {
     variable.value.as_deref().unwrap_or_default()
 }
 
 /// Whether a variable of this name holds a proxy's address.
-pub fn names_proxy(name: &str) -> bool {
+pub(crate) fn names_proxy(name: &str) -> bool {
     PROXY_VARIABLES.iter().any(|known| known.eq_ignore_ascii_case(name))
 }
 
@@ -93,7 +93,7 @@ pub fn split_login(url: &str) -> Option<(String, Login)> {
 }
 
 /// The variables, with `login` written into each proxy address that has none.
-pub fn with_login(variables: &[EnvVar], login: Option<&Login>) -> Vec<EnvVar> {
+pub(crate) fn with_login(variables: &[EnvVar], login: Option<&Login>) -> Vec<EnvVar> {
     let mut variables = variables.to_vec();
     let Some(Login { username, password }) = login else { return variables };
     let [username, password] =

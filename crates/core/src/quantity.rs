@@ -2,7 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
-use crate::problem::quoted;
+use crate::wording::quoted;
 
 const NANO: i128 = 1_000_000_000;
 const DECIMAL: [&str; 10] = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];

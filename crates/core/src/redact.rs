@@ -39,7 +39,7 @@ pub fn redact(text: &str) -> String {
 }
 
 /// `text` fit for a file: as [`redact`], but a URL loses its login and stays usable.
-pub fn strip(text: &str) -> String {
+pub(crate) fn strip(text: &str) -> String {
     redact(text).replace(&format!("{MASK}@"), "")
 }
 

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, str::FromStr};
 
-use crate::{problem::quoted, validate::names};
+use crate::{validate::names, wording::quoted};
 
 /// Requirements that a set of labels must all meet. An empty selector matches everything.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -17,7 +17,7 @@ impl ServerUrl {
     }
 
     /// Whether both name one server, whatever their letter case and whether or not they spell out port 443.
-    pub fn is_same_server(&self, other: &Self) -> bool {
+    pub(crate) fn is_same_server(&self, other: &Self) -> bool {
         self.0.trim_end_matches(":443").eq_ignore_ascii_case(other.0.trim_end_matches(":443"))
     }
 }

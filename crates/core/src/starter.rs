@@ -1,9 +1,8 @@
 //! Starts a cluster file, or adds to one without touching a byte of what is there, comments included.
 
-use serde_json::json;
-
 use crate::{
     Draft, Problems, ServerUrl, Version,
+    json::json,
     model::{Cluster, FORMAT_VERSION, Rancher},
     tree::{self, Node, Path},
     yaml,

@@ -1,11 +1,14 @@
 //! Rancher's versions, and the one table of what differs between them.
 
-use std::{fmt, str::FromStr};
+use std::{fmt, ops::RangeInclusive, str::FromStr};
 
-use crate::problem::quoted;
+use crate::wording::quoted;
 
-const OLDEST_MINOR: u32 = 10;
-const NEWEST_MINOR: u32 = 15;
+/// Each supported line of Rancher 2, with the minor versions of Kubernetes 1 that it supports. A new line is a row here.
+const LINES: &[(u32, RangeInclusive<u32>)] =
+    &[(10, 28..=31), (11, 30..=32), (12, 31..=33), (13, 32..=34), (14, 33..=35), (15, 34..=36)];
+const OLDEST_MINOR: u32 = LINES[0].0;
+const NEWEST_MINOR: u32 = LINES[LINES.len() - 1].0;
 
 /// A supported release of Rancher 2.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -108,9 +111,8 @@ impl Version {
     }
 
     /// The minor versions of Kubernetes 1 that this release supports, unless it is newer than Drover knows.
-    pub fn kubernetes(&self) -> Option<std::ops::RangeInclusive<u32>> {
-        const RANGES: [(u32, u32); 6] = [(28, 31), (30, 32), (31, 33), (32, 34), (33, 35), (34, 36)];
-        RANGES.get((self.minor - OLDEST_MINOR) as usize).map(|(oldest, newest)| *oldest..=*newest)
+    pub fn kubernetes(&self) -> Option<RangeInclusive<u32>> {
+        LINES.iter().find(|(minor, _)| *minor == self.minor).map(|(_, kubernetes)| kubernetes.clone())
     }
 
     /// What to tell the user of a release that is newer than any Drover knows.

@@ -23,6 +23,31 @@ const CLUSTERS: &str = r#"
 - {name: metal, route: custom, kubernetesVersion: v1.33.5+rke2r1}
 "#;
 
+/// The files of each export of one imported cluster. Programs rely on these names. A new format adds its row.
+#[rustfmt::skip]
+const LAYOUTS: &[(&str, &str)] = &[
+    ("terraform", "drover-chart/Chart.yaml drover-chart/templates/agent.yaml drover.tf shop.cluster.tf shop.values.yaml"),
+    ("helm", "shop/README.md shop/agent/Chart.yaml shop/agent/templates/agent.yaml shop/agent/values.yaml \
+              shop/rancher/Chart.yaml shop/rancher/templates/rancher.yaml shop/rancher/values.yaml"),
+    ("kustomize", "shop/README.md shop/agent/bootstrap.yaml shop/agent/kustomization.yaml \
+                   shop/rancher/cluster.yaml shop/rancher/kustomization.yaml"),
+    ("argocd", "shop/README.md shop/agent/bootstrap.yaml shop/agent/kustomization.yaml shop/argocd-agent.yaml \
+                shop/argocd-rancher.yaml shop/rancher/cluster.yaml shop/rancher/kustomization.yaml"),
+    ("flux", "shop/README.md shop/agent/bootstrap.yaml shop/agent/kustomization.yaml shop/flux-agent.yaml \
+              shop/flux-rancher.yaml shop/rancher/cluster.yaml shop/rancher/kustomization.yaml"),
+];
+
+#[test]
+fn each_export_has_its_layout() {
+    assert!(exports().map(Format::key).eq(LAYOUTS.iter().map(|(key, _)| *key)), "a format has no row");
+    for (format, (_, layout)) in exports().zip(LAYOUTS) {
+        let mut names: Vec<String> =
+            one("route: import", format).unwrap().files.into_iter().map(|file| file.name).collect();
+        names.sort();
+        assert_eq!(names.join(" "), *layout);
+    }
+}
+
 #[test]
 fn no_file_holds_a_secret() {
     let inventory = inventory(CLUSTERS);

@@ -47,26 +47,21 @@ impl Rancher {
         Ok(Saved { undo: change.inverse(&cluster), cluster, changed_by_others, earlier: change.base().cloned() })
     }
 
-    /// Saves many changes, a few at a time and fewer when Rancher is overloaded, and reports each as it ends.
+    /// Saves many changes, a few at a time and fewer when Rancher is overloaded, and reports each by its index.
     /// One failure does not stop the rest, unless Rancher itself is lost: the changes not tried then go unreported.
-    pub async fn apply_all(&self, changes: &[Change], report: &mut dyn FnMut(&Change, Result<Saved>)) {
-        let report = RefCell::new(report);
-        self.apply_each(changes, &|| false, &|index, result| report.borrow_mut()(&changes[index], result)).await;
-    }
-
-    /// As [`Rancher::apply_all`], but it starts no more changes while `is_paused`.
-    pub(crate) async fn apply_each(
+    /// It starts no more changes while `is_paused`.
+    pub(crate) async fn apply_all(
         &self,
         changes: &[Change],
         is_paused: &dyn Fn() -> bool,
-        report: &dyn Fn(usize, Result<Saved>),
+        report: &mut dyn FnMut(usize, Result<Saved>),
     ) {
         // Norman refuses a second cluster of a name only once the user can see the first, and a run that was
         // stopped a moment ago may have made one.
         if !self.context().reaches_local && changes.iter().any(|change| change.creation().is_some()) {
             self.client().sleep(OWNER_DELAY).await;
         }
-        let lost = &Cell::new(0);
+        let (lost, report) = (&Cell::new(0), &RefCell::new(report));
         let job = |index| -> Job<'_> {
             Box::pin(async move {
                 if lost.get() >= ATTEMPTS || is_paused() {
@@ -79,7 +74,7 @@ impl Rancher {
                     _ if lost.get() < ATTEMPTS => 0,
                     _ => lost.get(),
                 });
-                report(index, result);
+                report.borrow_mut()(index, result);
             })
         };
         self.client().several(changes.len(), &job).await;

@@ -1,4 +1,6 @@
 //! Creates many clusters in waves, and fetches what brings their agents.
+//!
+//! These waves only spare a Rancher that refuses everything. Those of a rollout wait for agents, and a new cluster has none.
 
 use std::cell::RefCell;
 
@@ -6,14 +8,12 @@ use drover_core::{
     plan::{Change, Observed},
     render::File,
 };
-use futures::{StreamExt, stream};
 
-use crate::{Error, Rancher, Result};
+use crate::{Error, Rancher, Result, Saved, client::Job};
 
 /// How many clusters are tried alone before Rancher is taken to refuse them all.
 const LONE_TRIES: usize = 3;
 const WAVE: usize = 250;
-const FETCHED_AT_ONCE: usize = 8;
 
 impl Rancher {
     /// Creates clusters, alone until one has been made and then in waves, and reports each as it ends.
@@ -32,15 +32,14 @@ impl Rancher {
                 changes.swap(tried, tried + (total - tried - 1) / tried);
             }
             let end = total.min(tried + if created == 0 { 1 } else { WAVE });
-            let (before, mut is_logged_out) = (created, false);
-            let wave = &changes[tried..end];
-            let mut note = |change: &Change, saved: Result<crate::Saved>| {
+            let (wave, before, mut is_logged_out) = (&changes[tried..end], created, false);
+            let mut note = |index: usize, saved: Result<Saved>| {
                 tried += 1;
                 created += usize::from(saved.is_ok());
                 is_logged_out |= matches!(saved, Err(Error::LoginExpired(_)));
-                report(change, saved.map(|saved| saved.cluster).map_err(|error| error.to_string()));
+                report(&wave[index], saved.map(|saved| saved.cluster).map_err(|error| error.to_string()));
             };
-            self.apply_all(wave, &mut note).await;
+            self.apply_all(wave, &|| false, &mut note).await;
             let is_hopeless = is_logged_out || tried < end || created == before && tried >= LONE_TRIES;
             if is_hopeless && tried < total {
                 let rest = total - tried;
@@ -57,13 +56,16 @@ impl Rancher {
         clusters: &[(Observed, String)],
         report: &mut dyn FnMut(&Observed, Option<Error>),
     ) -> Vec<(File, String)> {
-        let state = RefCell::new((vec![None; clusters.len()], report));
-        let fetch = async |(index, (cluster, context)): (usize, &(Observed, String))| {
-            let fetched = self.install(cluster).await;
-            let (files, report) = &mut *state.borrow_mut();
-            report(cluster, fetched.map(|install| files[index] = Some((install.file, context.clone()))).err());
+        let state = &RefCell::new((vec![None; clusters.len()], report));
+        let fetch = |index: usize| -> Job<'_> {
+            Box::pin(async move {
+                let (cluster, context) = &clusters[index];
+                let fetched = self.install(cluster).await;
+                let (files, report) = &mut *state.borrow_mut();
+                report(cluster, fetched.map(|install| files[index] = Some((install.file, context.clone()))).err());
+            })
         };
-        stream::iter(clusters.iter().enumerate()).for_each_concurrent(FETCHED_AT_ONCE, fetch).await;
-        state.into_inner().0.into_iter().flatten().collect()
+        self.client().several(clusters.len(), &fetch).await;
+        state.borrow_mut().0.drain(..).flatten().collect()
     }
 }

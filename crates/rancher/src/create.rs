@@ -60,7 +60,8 @@ impl Rancher {
                 return Err(error);
             }
             let all = self.all(0, "").await?;
-            match all.items().find(|found| found.text("spec.displayName").eq_ignore_ascii_case(&creation.cluster.name)) {
+            match all.items().find(|found| found.text("spec.displayName").eq_ignore_ascii_case(&creation.cluster.name))
+            {
                 Some(found) => return Ok(found.text("metadata.name").into()),
                 None if attempt == ATTEMPTS => return Err(error),
                 None => self.client().back_off(attempt).await,

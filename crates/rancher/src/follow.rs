@@ -1,6 +1,6 @@
 //! Waiting: for a saved change to be applied, and for a new cluster to become Active.
 
-use std::time::Duration;
+use std::{convert::Infallible, time::Duration};
 
 use drover_core::{
     model::Agent,
@@ -32,19 +32,17 @@ impl Rancher {
         saved: Option<&Saved>,
         report: &mut dyn FnMut(&Observed, &[AgentState]),
     ) -> Error {
-        let (mut last, mut round) = (None, 0);
-        loop {
-            match unless_passing(self.agents_since(id, saved.and_then(|saved| saved.earlier.as_ref())).await) {
-                Err(error) => return error,
-                Ok(Some(now)) if last.as_ref() != Some(&now) => {
-                    report(&now.0, &now.1);
-                    last = Some(now);
-                }
-                Ok(_) => {}
+        let mut last = None;
+        let look = async || {
+            let now = self.agents_since(id, saved.and_then(|saved| saved.earlier.as_ref())).await?;
+            if last.as_ref() != Some(&now) {
+                report(&now.0, &now.1);
+                last = Some(now);
             }
-            self.pause(round).await;
-            round += 1;
-        }
+            Ok(None::<Infallible>)
+        };
+        let Err(error) = self.follow(look).await;
+        error
     }
 
     /// Reports a cluster and its stages each time that those change, until it is Active.
@@ -53,20 +51,28 @@ impl Rancher {
     /// The login has expired, or the cluster is gone.
     pub async fn timeline(&self, id: &str, report: &mut dyn FnMut(&Observed, &[Stage])) -> Result<()> {
         let mut last = Vec::new();
-        for round in 0.. {
-            if let Some(cluster) = unless_passing(self.settings_of(id).await)? {
-                let stages = timeline::stages(&cluster);
-                if stages != last {
-                    report(&cluster, &stages);
-                }
-                if timeline::is_active(&cluster) {
-                    break;
-                }
+        let look = async || {
+            let cluster = self.settings_of(id).await?;
+            let stages = timeline::stages(&cluster);
+            if stages != last {
+                report(&cluster, &stages);
                 last = stages;
             }
+            Ok(timeline::is_active(&cluster).then_some(()))
+        };
+        self.follow(look).await
+    }
+
+    /// Looks until there is something, however long that takes, and through any failure that may pass.
+    async fn follow<T>(&self, mut look: impl AsyncFnMut() -> Result<Option<T>>) -> Result<T> {
+        let mut round = 0;
+        loop {
+            if let Some(found) = unless_passing(look().await)?.flatten() {
+                return Ok(found);
+            }
             self.pause(round).await;
+            round += 1;
         }
-        Ok(())
     }
 
     /// Looks until there is something, for about a minute. What is hidden counts as not there yet, since a new

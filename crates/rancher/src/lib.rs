@@ -36,6 +36,7 @@ mod error;
 mod follow;
 mod install;
 mod paging;
+mod placement;
 mod read;
 mod releases;
 mod rollout;
@@ -47,9 +48,10 @@ pub use clouds::{CloudCluster, CloudCredential};
 pub use connect::Rancher;
 pub use detach::Departure;
 pub use error::Error;
+pub use placement::Placement;
 pub use read::Depth;
 pub use releases::Release;
-pub use rollout::{Placement, Run};
+pub use rollout::Run;
 pub use watch::Update;
 
 /// The result of a call to Rancher.

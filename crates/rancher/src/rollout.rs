@@ -1,16 +1,10 @@
 //! Carries out a rollout: saves each wave, and waits for its agents.
 
-use std::{
-    cell::{Cell, RefCell},
-    time::Duration,
-};
+use std::{cell::RefCell, time::Duration};
 
-use drover_core::{
-    check::Finding,
-    plan::{
-        Change,
-        rollout::{Rollout, State},
-    },
+use drover_core::plan::{
+    Change,
+    rollout::{Rollout, State},
 };
 
 use crate::{Error, Rancher, Result, client::Job};
@@ -31,55 +25,7 @@ pub struct Run<'a> {
     pub report: &'a dyn Fn(usize),
 }
 
-/// What the placement check found for a plan.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Placement {
-    /// The changes, by their index, that would leave an agent with no node.
-    pub stranded: Vec<(usize, Vec<Finding>)>,
-    /// How many restart an agent on a cluster whose nodes cannot be seen.
-    pub unseen: usize,
-}
-
-impl Placement {
-    /// Each finding once, with the changes that it is about.
-    pub fn grouped(&self) -> Vec<(&Finding, Vec<usize>)> {
-        let mut groups: Vec<(&Finding, Vec<usize>)> = Vec::new();
-        for (index, findings) in &self.stranded {
-            for finding in findings {
-                match groups.iter_mut().find(|(other, _)| other.seen == finding.seen && other.cause == finding.cause) {
-                    Some((_, members)) => members.push(*index),
-                    None => groups.push((finding, vec![*index])),
-                }
-            }
-        }
-        groups
-    }
-}
-
 impl Rancher {
-    /// Runs the placement check on each cluster, and reports how many are done.
-    pub async fn placement(&self, changes: &[Change], report: &dyn Fn(usize)) -> Placement {
-        let (found, done) = (&RefCell::new(Placement::default()), &Cell::new(0));
-        let job = |index| -> Job<'_> {
-            Box::pin(async move {
-                let findings = self.stranded(&changes[index]).await;
-                let mut found = found.borrow_mut();
-                match findings {
-                    None => found.unseen += 1,
-                    Some(findings) if findings.is_empty() => {}
-                    Some(findings) => {
-                        let place = found.stranded.partition_point(|(other, _)| *other < index);
-                        found.stranded.insert(place, (index, findings));
-                    }
-                }
-                done.set(done.get() + 1);
-                report(done.get());
-            })
-        };
-        self.client().several(changes.len(), &job).await;
-        found.take()
-    }
-
     /// Goes on with a rollout until it is finished, stuck or paused. It is safe to drop and to call again.
     ///
     /// # Errors
@@ -99,9 +45,9 @@ impl Rancher {
             (run.record)(&rollout.borrow()).map_err(Error::Unusable)?;
             let changes: Vec<Change> =
                 wave.iter().map(|index| rollout.borrow().steps()[*index].change.clone()).collect();
-            let (lost, ended) = (RefCell::new(None), Cell::new(0));
-            let note = |place: usize, result: Result<crate::Saved>| {
-                ended.set(ended.get() + 1);
+            let (mut lost, mut ended) = (None, 0);
+            let mut note = |place: usize, result: Result<crate::Saved>| {
+                ended += 1;
                 let mut borrowed = rollout.borrow_mut();
                 match (borrowed.step(wave[place]), result) {
                     (step, Ok(saved)) => step.saved(saved.cluster.id(), saved.changed_by_others),
@@ -109,15 +55,15 @@ impl Rancher {
                         let is_lost = error.is_passing() || matches!(error, Error::LoginExpired(_));
                         step.failed(error.to_string(), is_lost || matches!(error, Error::Unfinished(_)));
                         if is_lost {
-                            lost.replace(Some(error));
+                            lost = Some(error);
                         }
                     }
                 }
                 drop(borrowed);
                 (run.report)(wave[place]);
             };
-            self.apply_each(&changes, run.is_paused, &note).await;
-            if let Some(error) = lost.take().filter(|_| ended.get() < wave.len()) {
+            self.apply_all(&changes, run.is_paused, &mut note).await;
+            if let Some(error) = lost.filter(|_| ended < wave.len()) {
                 return Err(error);
             }
         }

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use drover_core::{
-    check::{self, Component, Finding, Snapshot},
-    plan::{Change, ClusterKind, Object, Observed},
+    check::{Component, Snapshot},
+    plan::{ClusterKind, Object, Observed},
     render::{AGENT_NAME, AGENT_NAMESPACE},
     turtles::fleet,
 };
@@ -128,13 +128,6 @@ impl Rancher {
             }
             snapshot
         })
-    }
-
-    /// The agents that `change` would leave with no node; `None` if it restarts some and the nodes cannot be seen.
-    pub async fn stranded(&self, change: &Change) -> Option<Vec<Finding>> {
-        let Some(base) = change.base().filter(|_| !change.restarts().is_empty()) else { return Some(Vec::new()) };
-        let snapshot = self.look_at(base, if check::counts_pods(change) { Reach::Room } else { Reach::Nodes }).await;
-        (snapshot.node_count() > 0).then(|| check::stranded(self.server(), change, &snapshot))
     }
 }
 

@@ -15,8 +15,8 @@ use super::{Args, Prepared, prepare, titles, waiting_for};
 use crate::{
     downstream::Contexts,
     files::is_stdin,
-    import::Rows,
     report::{self, Output, WrongCall},
+    rows::{Rows, context_note},
 };
 
 const AT_ONCE: usize = 8;
@@ -70,7 +70,7 @@ pub async fn run(args: &Args, source: &Path, output: Output) -> Result<()> {
         Output::Json => report::json(&json!({"results": jobs.iter().map(Job::to_json).collect::<Vec<_>>()})),
         Output::Text => report::data(jobs.iter().map(|job| job.line() + "\n").collect::<String>()),
     };
-    printed.map_err(|why| anyhow!("cannot print the result: {why}"))?;
+    report::must_arrive(printed)?;
     let behind = jobs.iter().filter(|job| matches!(job.state, State::Waiting | State::Failed)).count();
     ensure!(behind == 0, "{} not active; run this again to do the rest", report::count(behind, "cluster"));
     Ok(())
@@ -197,8 +197,7 @@ impl Job<'_> {
     }
 
     fn line(&self) -> String {
-        let Row { name, context, .. } = self.row;
-        let context = if context.is_empty() { String::new() } else { format!(" [context {context}]") };
+        let (name, context) = (&self.row.name, context_note(self.row));
         let colon = if self.detail.is_empty() { "" } else { ": " };
         format!("{:7}  {name}{context}{colon}{}", self.key(), self.detail)
     }

@@ -6,7 +6,7 @@ use drover_core::{plan::json::Json, tree, yaml};
 use drover_testbed::{Effect, Fault, Options, Version};
 use serde_json::{Value, json};
 
-use crate::bed::{Bed, PASSWORD, Run, User::*, options};
+use crate::bed::{Bed, PASSWORD, Run, TWINS, User::*, options};
 
 const PROFILES: &str = "version: 1\nprofiles: [{name: all, selector: '', clusterAgent: {appendTolerations: [{key: a, operator: Exists}]}}]";
 
@@ -66,6 +66,53 @@ async fn a_csv_is_imported_past_a_bad_row_and_a_fault() {
     let file = bed.finish(bed.command(Admin, "import rows.csv --profiles agents.yaml --print").env_clear()).await.ok();
     bed.write("clusters.yaml", &file.out);
     bed.drover(Admin, "import clusters.yaml --except payments").await.ok().says("6 exists");
+}
+
+#[tokio::test]
+async fn rows_of_every_route_are_created_with_their_secrets() {
+    let bed = Bed::start(options(Version::NEWEST)).await;
+    let rows = "name,route,kubernetesVersion,proxy,registry,eks.name,eks.region,eks.credential
+shop,,,http://proxy.example.com:3128,mirror.example.com
+plant,custom,v1.34.1+k3s1,http://proxy.example.com:3128
+ledger,,,,,ledger,eu-west-1,cattle-global-data:cc-eks01";
+    bed.write("rows.csv", rows);
+    let login = format!("{{username: me, password: {PASSWORD}}}");
+    let import = "import rows.csv --secrets secrets.yaml --archive all.tar --yes -o json";
+    bed.write("secrets.yaml", &format!("ledger: {{registry: {login}}}"));
+    bed.drover(Admin, import).await.fails(1, "a login needs the cluster's own `registry`");
+    assert!(bed.take_writes().is_empty());
+
+    bed.write("secrets.yaml", &format!("shop: {{proxy: {login}, registry: {login}}}\nplant: {{proxy: {login}}}"));
+    let first = bed.drover(Admin, import).await;
+    assert_eq!(column(&first, "rows", "verdict"), ["shop created", "plant created", "ledger created"]);
+    assert_eq!(first.json()["archived"], json!(["shop.agent.yaml", "plant.nodes.txt"]));
+    let (shop, plant) = (bed.named("shop").await.remove(0), bed.get(&format!("{TWINS}/plant")).await);
+    for cluster in [&shop, &plant] {
+        assert_eq!(
+            cluster.items("spec.agentEnvVars")[0]["value"],
+            format!("http://me:{PASSWORD}@proxy.example.com:3128")
+        );
+    }
+    let secret = shop.items("spec.importedConfig.privateRegistryPullSecrets")[0].as_str().unwrap();
+    assert!(bed.get(&format!("/api/v1/namespaces/fleet-default/secrets/{secret}")).await.has("data"));
+    assert_eq!(plant.text("spec.kubernetesVersion"), "v1.34.1+k3s1");
+    assert_eq!(bed.named("ledger").await[0].at("spec.eksConfig.imported"), true);
+
+    bed.take_writes();
+    bed.drover(Admin, import).await.ok().says("3 exists");
+    assert!(bed.take_writes().is_empty());
+}
+
+#[tokio::test]
+async fn a_fault_in_one_wave_does_not_stop_the_next() {
+    let bed = Bed::start(Options { samples: 0, ..options(Version::NEWEST) }).await;
+    // One goes alone, 250 fill a wave, and two are left for the next.
+    bed.write("rows.csv", &(0..253).fold("name".to_owned(), |rows, number| format!("{rows}\nsite-{number}")));
+    bed.testbed.inject(Fault::new(Effect::Status { code: 422, retry_after: None }).on("POST", "/v3/clusters").nth(9));
+    bed.drover(Admin, "import rows.csv --yes").await.fails(1, "252 of 253 clusters created").says("[253/253] created");
+    bed.take_writes();
+    bed.drover(Admin, "import rows.csv --yes").await.ok().says("1 new, 252 exists");
+    assert_eq!(bed.take_writes().len(), 1);
 }
 
 #[tokio::test]

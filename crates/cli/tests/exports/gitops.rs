@@ -65,7 +65,10 @@ async fn job_runs_where_the_agent_can_and_changes_nothing_else() -> Result<()> {
     bed.sh(&script)?;
     bed.assert_bootstrap_has_text().await?;
     let agent = &bed.agent().await?["spec"]["template"]["spec"];
-    assert_eq!(pod["containers"][0]["image"], "mirror.example.com/rancher/rancher-agent:v2.15.0");
+    assert_eq!(
+        pod["containers"][0]["image"],
+        format!("mirror.example.com/rancher/rancher-agent:{}", drover_testbed::Version::NEWEST)
+    );
     assert_eq!(pod["containers"][0]["image"], agent["containers"][0]["image"]);
     assert_eq!(
         pod["imagePullSecrets"],

@@ -25,7 +25,9 @@ async fn every_shape_of_agent_manifest_is_accepted_and_text_stays_text() {
     ];
     let variables: Vec<Value> =
         texts.iter().enumerate().map(|(n, text)| json!({"name": format!("V{n}"), "value": text})).collect();
-    for version in ["v2.10.0", "v2.10.5", "v2.11.0", "v2.11.1", "v2.12.0", "v2.13.8", "v2.14.4", "v2.15.0"] {
+    for version in
+        ["v2.10.0", "v2.10.5", "v2.11.0", "v2.11.1", "v2.12.0", "v2.13.8", "v2.14.4", &Version::NEWEST.to_string()]
+    {
         let rancher = json!({"url": "https://rancher.example.com", "version": version, "settings": {"agent-tls-mode": "system-store"}});
         let file = json!({"version": 1, "rancher": rancher, "clusters": [{"name": "shop-eu", "route": "import", "agentEnvVars": variables}]});
         fs::write(folder.path().join("clusters.yaml"), drover_core::yaml::to_string(&file)).unwrap();
@@ -80,4 +82,10 @@ fn use_files(plane: &ControlPlane, folder: &Path, options: &str) {
 fn shell(plane: &ControlPlane, folder: &Path, command: &str) -> String {
     let command = command.replace("kubectl apply", &format!("kubectl --context {} apply", plane.context()));
     run(Command::new("sh").args(["-c", &command]).current_dir(folder).env("KUBECONFIG", plane.kubeconfig())).ok()
+}
+
+#[test]
+fn the_test_bed_plays_the_newest_rancher_that_drover_knows() {
+    let line = |version: String| version.rsplit_once('.').unwrap().0.to_owned();
+    assert_eq!(line(Version::NEWEST.to_string()), line(drover_core::Version::newest().to_string()));
 }

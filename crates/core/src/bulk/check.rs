@@ -9,10 +9,9 @@ use super::{
 };
 use crate::{
     Draft, Inventory, Problem, Problems, Secrets, Server, Severity,
-    model::Cluster,
     plan::{self, Change, Context, Field, Observed},
-    problem::quoted,
     tree::{Node, Path, Step},
+    wording::quoted,
 };
 
 impl Batch {
@@ -167,13 +166,11 @@ impl Row {
         // What a profile gave, and the variables as a whole, stand in no column.
         let is_cell = matches!(field.steps(), [Step::Key(key), ..] if key != VARIABLES)
             && matches!(steps, [Step::Key(key), ..] if *self.cluster.field(key) != Node::Null);
-        let mut text = Problem { path: field, ..problem.clone() }.to_string();
+        let for_rows = problem.message.strip_suffix(plan::OR_GIVE_ID).filter(|_| kind != Kind::ClusterFile);
+        let message = for_rows.unwrap_or(&problem.message).into();
+        let mut text = Problem { path: field, message, ..*problem }.to_string();
         if kind == Kind::Csv && is_cell {
             text.insert_str(0, "column ");
-        }
-        // Only a cluster file can give an id.
-        if let Some(end) = text.find(", or give that `id`").filter(|_| kind != Kind::ClusterFile) {
-            text.truncate(end);
         }
         match problem.severity {
             Severity::Error => self.refuse(text),
@@ -204,8 +201,7 @@ impl Row {
 fn idle_profiles(inventory: &Inventory) -> Vec<String> {
     let mut warnings = Vec::new();
     for scoped in inventory.profiles() {
-        let matches = |row: &Cluster| scoped.matches(&row.name, row.id.as_deref().unwrap_or_default(), &row.labels);
-        if !inventory.clusters().iter().any(matches) {
+        if !inventory.clusters().iter().any(|cluster| scoped.matches_listed(cluster)) {
             let name = quoted(&scoped.profile.name);
             warnings.push(format!("the profile {name} matches no row; `selector: \"\"` matches all"));
         }

@@ -3,7 +3,7 @@
 use super::refusal;
 use crate::{
     Problems,
-    problem::{quoted, suggest},
+    wording::{quoted, suggest},
 };
 
 pub(super) const MAX_COLUMNS: usize = 200;

@@ -9,9 +9,9 @@ use super::{
 use crate::{
     Problems,
     model::Cloud,
-    problem::quoted,
     proxy,
     tree::{Node, Path},
+    wording::quoted,
 };
 
 const MAX_LABELS: usize = 200;

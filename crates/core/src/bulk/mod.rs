@@ -19,9 +19,10 @@ use crate::{
     plan::{Change, Observed},
     redact,
     tree::{self, Node, Path},
+    validate::{MAX_CLUSTERS, TOO_MANY_CLUSTERS},
+    wording::tally,
 };
 
-const MAX_ROWS: usize = 50_000;
 /// A line that starts with one of these belongs to a kubeconfig.
 const KUBECONFIG_KEYS: [&str; 4] = ["contexts:", "current-context:", "users:", "user:"];
 /// A line that starts with one of these is YAML too, and no title of a table.
@@ -179,12 +180,7 @@ impl Batch {
 
     /// The verdicts in one line, such as `3 new, 1 invalid`.
     pub fn summary(&self) -> String {
-        let counts = Verdict::ALL.into_iter().map(|verdict| (self.count(verdict), verdict.key()));
-        counts
-            .filter(|(count, _)| *count > 0)
-            .map(|(count, key)| format!("{count} {key}"))
-            .collect::<Vec<_>>()
-            .join(", ")
+        tally(&Verdict::ALL.map(|verdict| (self.count(verdict), verdict.key())))
     }
 
     fn read_yaml(&mut self, text: &str) -> Result<(), Problems> {
@@ -244,7 +240,7 @@ fn has_key(text: &str, keys: &[&str]) -> bool {
 
 /// A slip such as `token:abc` turns a credential into a key, so a repeated key is given only by its place.
 fn parse(text: &str) -> Result<Node, Problems> {
-    let hide = |problem: Problem| match problem.message.contains("appears twice") && may_hold_credentials(text) {
+    let hide = |problem: Problem| match problem.message.ends_with(tree::REPEATED) && may_hold_credentials(text) {
         true => Problem { message: "this key appears twice".into(), ..problem },
         false => problem,
     };
@@ -256,7 +252,7 @@ fn without_clusters(document: &Node) -> Node {
 }
 
 fn check_length(rows: usize) -> Result<(), Problems> {
-    if rows > MAX_ROWS { Err(refusal("more than the limit of 50,000 clusters; split the file")) } else { Ok(()) }
+    if rows > MAX_CLUSTERS { Err(refusal(TOO_MANY_CLUSTERS)) } else { Ok(()) }
 }
 
 fn refusal(message: &str) -> Problems {

@@ -6,11 +6,10 @@ use compact_str::CompactString;
 
 use super::{
     Component,
-    index::Index,
     machine::{Machine, Resident},
 };
 use crate::{
-    Version,
+    Index, Version,
     plan::Observed,
     tree::{Node, Path},
     turtles::fleet::RANCHERS_LABEL,

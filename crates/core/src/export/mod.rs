@@ -3,14 +3,15 @@
 //! Rancher rewrites the agent's Deployment once it connects, so no export lets its tool own any of the agent's
 //! objects. They are created only where the agent is absent, by a Helm hook or by a Job.
 
-pub(crate) mod gitops;
-pub(crate) mod helm;
-pub(crate) mod terraform;
+pub(crate) mod format;
 
 mod bootstrap;
+mod gitops;
 mod guide;
+mod helm;
 mod job;
 mod subject;
+mod terraform;
 
 use serde_json::Value;
 

@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use crate::{
     plan::{Summary, applied::Progress},
-    problem::suggest,
+    wording::suggest,
 };
 
 /// A reason to look at a cluster. One cluster may have several.

@@ -2,7 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
-use crate::{plan::Summary, problem::suggest};
+use crate::{plan::Summary, wording::suggest};
 
 /// A column of the list.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

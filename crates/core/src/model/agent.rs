@@ -24,7 +24,7 @@ impl Agent {
     }
 
     /// The agent's field in the `spec` of Rancher's cluster objects.
-    pub fn rancher_field(self) -> String {
+    pub(crate) fn rancher_field(self) -> String {
         format!("{}DeploymentCustomization", self.key())
     }
 
@@ -107,7 +107,7 @@ file_struct! {
 
 impl DisruptionBudget {
     /// Whether Rancher counts one of the two values as unset.
-    pub fn is_unset(value: &str) -> bool {
+    pub(crate) fn is_unset(value: &str) -> bool {
         matches!(value, "" | "0")
     }
 }

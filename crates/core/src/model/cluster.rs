@@ -123,7 +123,7 @@ impl Cluster {
     }
 
     /// The place for the settings of one agent.
-    pub fn agent_mut(&mut self, agent: Agent) -> &mut Option<Box<Customization>> {
+    pub(crate) fn agent_mut(&mut self, agent: Agent) -> &mut Option<Box<Customization>> {
         match agent {
             Agent::Cluster => &mut self.cluster_agent,
             Agent::Fleet => &mut self.fleet_agent,
@@ -132,7 +132,7 @@ impl Cluster {
     }
 
     /// Whether it sets anything that shapes its agents.
-    pub fn shapes_agents(&self) -> bool {
+    pub(crate) fn shapes_agents(&self) -> bool {
         self.registry.is_some()
             || !self.env_vars().is_empty()
             || Agent::ALL.iter().any(|agent| self.agent(*agent).is_some())

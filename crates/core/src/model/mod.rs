@@ -81,7 +81,7 @@ impl Profile {
     }
 
     /// The place for the settings of one agent.
-    pub fn agent_mut(&mut self, agent: Agent) -> &mut Option<Box<Customization>> {
+    pub(crate) fn agent_mut(&mut self, agent: Agent) -> &mut Option<Box<Customization>> {
         match agent {
             Agent::Cluster => &mut self.cluster_agent,
             Agent::Fleet => &mut self.fleet_agent,

@@ -1,14 +1,14 @@
 //! Saved is not applied, and applied is not running: how far each agent has come.
 
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{
     FORCE_DEPLOY, Object, Observed,
     field::{self, ENV_VARS, Field, Fields, PARTS, REGISTRY_URL, SCHEDULING},
     json::{self, Json},
 };
-use crate::{Capability, Server, effective, model::Agent, redact, yaml};
+use crate::{Capability, Server, effective, json::json, model::Agent, redact, yaml};
 
 /// The variables that Rancher adds to the user's.
 const RANCHERS_VARIABLES: [&str; 4] =

@@ -5,7 +5,7 @@ use secrecy::ExposeSecret;
 use serde_json::Value;
 
 use super::{ClusterKind, Observed, json::Json};
-use crate::{Server, ServerUrl, pasted::Registration, problem::quoted, render::AGENT_NAME};
+use crate::{Server, ServerUrl, pasted::Registration, render::AGENT_NAME, wording::quoted};
 
 /// What to do on a cluster that passed the checks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

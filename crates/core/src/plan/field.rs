@@ -9,9 +9,10 @@ use super::json::{self, entries};
 use crate::{
     Problems,
     model::{Agent, Cluster},
-    problem::{quoted, suggest},
     tree::{self, Node, Path},
-    validate, yaml,
+    validate,
+    wording::{quoted, suggest},
+    yaml,
 };
 
 pub(super) const ENV_VARS: &str = "agentEnvVars";

@@ -1,10 +1,9 @@
 //! Changes that do the same, shown once.
 
-use std::collections::HashMap;
-
 use serde_json::Value;
 
-use super::{Change, Line, Mark, change::Edit, diff, entry, logins};
+use super::{Change, Line, Mark, change::Edit, diff, layers::entry, logins};
+use crate::Index;
 
 /// Changes with the same effect, restarts and risks. What their clusters keep may differ.
 #[derive(Clone, Debug, PartialEq)]
@@ -17,18 +16,14 @@ pub struct Group {
 
 /// Groups `changes`, in the order in which each group first appears.
 pub fn groups(changes: &[Change]) -> Vec<Group> {
-    let (mut groups, mut places) = (Vec::<Group>::new(), HashMap::<String, usize>::new());
+    let (mut alike, mut groups) = (Index::default(), Vec::new());
     for (index, change) in changes.iter().enumerate() {
-        let place = *places.entry(signature(change)).or_insert(groups.len());
-        match groups.get_mut(place) {
-            Some(group) => group.members.push(index),
-            None => groups.push(Group { members: vec![index], diff: Vec::new() }),
-        }
+        alike.add(signature(change), index);
     }
-    for group in &mut groups {
-        let first = &changes[group.members[0]];
-        let is_uniform = group.members.iter().all(|member| changes[*member].edits == first.edits);
-        group.diff = if is_uniform { first.diff() } else { brief(first) };
+    for members in alike.into_groups() {
+        let first = &changes[members[0]];
+        let is_uniform = members.iter().all(|member| changes[*member].edits == first.edits);
+        groups.push(Group { members, diff: if is_uniform { first.diff() } else { brief(first) } });
     }
     groups
 }

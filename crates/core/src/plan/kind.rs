@@ -69,7 +69,7 @@ impl ClusterKind {
     }
 
     /// Whether Rancher installs RKE2 or K3s on the nodes, so that some settings reach every one of them.
-    pub fn has_managed_nodes(self) -> bool {
+    pub(crate) fn has_managed_nodes(self) -> bool {
         matches!(self, Self::Custom | Self::NodeDriver)
     }
 }

@@ -6,7 +6,7 @@
 use serde_json::Value;
 
 use super::json::{self, Json};
-use crate::{certificate, problem::quoted, redact};
+use crate::{certificate, redact, wording::quoted};
 
 /// Both sides of an edit for people to read. A secret that changes says so.
 pub(super) fn shown(before: &Value, after: &Value) -> [Value; 2] {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{
     ClusterKind, Line, Mark, Observed, diff, field,
@@ -10,6 +10,7 @@ use super::{
 };
 use crate::{
     ClusterSecrets, Inventory, Problems, Secrets, Server,
+    json::json,
     model::{Agent, Cluster, Route},
     pasted::Registration,
     render::{self, File, Format, Usage},

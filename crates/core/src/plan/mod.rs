@@ -14,7 +14,6 @@ mod change;
 mod compare;
 mod conflict;
 mod diff;
-mod entry;
 mod export;
 mod field;
 mod group;
@@ -23,7 +22,6 @@ mod layers;
 mod logins;
 mod observed;
 mod places;
-mod reach;
 mod risk;
 mod summary;
 mod write;
@@ -33,15 +31,15 @@ use std::collections::HashMap;
 pub use change::Change;
 pub use conflict::{Clash, Conflict};
 pub use diff::{Line, Mark};
-pub(crate) use entry::check_name as check_entry_name;
 pub use export::{Export, export};
 pub use field::Field;
 pub(crate) use field::{check_unset, drop_unset};
 pub use group::{Group, groups};
 pub use kind::{ClusterKind, registered_powers};
-pub use layers::{Layers, Origin};
+pub(crate) use layers::entry::check_name as check_entry_name;
+use layers::reach;
+pub use layers::{Layers, Origin, reach::profile_of};
 pub use observed::{Object, Observed};
-pub use reach::profile_of;
 pub use risk::Risk;
 pub use summary::Summary;
 pub use write::{Creation, FORCE_DEPLOY, Write};
@@ -49,9 +47,12 @@ pub use write::{Creation, FORCE_DEPLOY, Write};
 use crate::{
     Inventory, Problems, Secrets, Server,
     model::{Cluster, Route},
-    problem::quoted,
     tree::Path,
+    wording::quoted,
 };
+
+/// Ends a refusal with advice that only a cluster file can follow.
+pub(crate) const OR_GIVE_ID: &str = ", or give that `id` to edit it";
 
 /// What a plan must know about the Rancher that it is for, and about the user.
 #[derive(Clone, Debug, PartialEq)]
@@ -91,7 +92,8 @@ pub fn plan(
         by_name.entry(found.name().to_ascii_lowercase()).or_default().push(found);
     }
     let (mut problems, mut changes, mut claimed) = (Problems::default(), Vec::new(), HashMap::new());
-    for cluster in inventory.clusters() {
+    let mut registered = HashMap::new();
+    for (index, cluster) in inventory.clusters().iter().enumerate() {
         let path = inventory.path_of(cluster);
         let namesakes = by_name.get(&cluster.name).map_or(&[][..], Vec::as_slice);
         let with_id = cluster.id.as_deref().and_then(|id| by_id.get(id).copied());
@@ -112,7 +114,17 @@ pub fn plan(
             Some(None) if cluster.route() == Route::Capi => {
                 problems.warn(path, "skipped: Rancher Turtles has not imported it yet, and only Turtles can");
             }
-            Some(None) => changes.push(Change::create(context, cluster, secrets.of(cluster), &path, &mut problems)),
+            Some(None) => {
+                let change = Change::create(context, cluster, secrets.of(cluster), &path, &mut problems);
+                // Rancher looks for a second registration before it saves, so it misses one made at the same moment.
+                if let Some(other) =
+                    change.creation().and_then(cloud_identity).and_then(|it| registered.insert(it, index))
+                {
+                    let other = quoted(&inventory.clusters()[other].name);
+                    problems.error(path, format!("{other} registers this cloud cluster too"));
+                }
+                changes.push(change);
+            }
             None => {}
         }
     }
@@ -159,12 +171,18 @@ fn counterpart<'a>(
         (_, _, []) => Ok(None),
         (None, _, [found]) if found.is_described_by(cluster) => Ok(Some(found)),
         (None, _, [found]) => Err(format!(
-            "Rancher has another cluster of this name ({}, {}); choose another name, or give that `id` to edit it",
+            "Rancher has another cluster of this name ({}, {}); choose another name{OR_GIVE_ID}",
             found.id(),
             found.kind().title()
         )),
         (None, _, several) => Err(ambiguous(several)),
     }
+}
+
+/// What tells a cluster that is to be registered from every other in the clouds.
+fn cloud_identity(creation: &Creation) -> Option<String> {
+    let configs = ["eksConfig", "aksConfig", "gkeConfig"].map(|key| &creation.object["spec"][key]);
+    configs.iter().find(|config| !config.is_null()).map(ToString::to_string)
 }
 
 fn ambiguous(several: &[&Observed]) -> String {

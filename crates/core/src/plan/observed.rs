@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, fmt, sync::Arc};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{
     ClusterKind, FORCE_DEPLOY,
@@ -12,6 +12,7 @@ use super::{
 };
 use crate::{
     Capability, Draft, Version, identity,
+    json::json,
     model::{Agent, Cluster, FORMAT_VERSION, Route},
     render::VERSION_MANAGEMENT,
     tree::Node,

@@ -102,7 +102,7 @@ impl Summary {
     }
 
     /// Its agent settings in words, such as `tolerations, Fleet affinity`; `defaults` if it has none.
-    pub fn setting_titles(&self) -> String {
+    pub(crate) fn setting_titles(&self) -> String {
         let title = |field: &Field| {
             let owner = field.agent().map_or("", |agent| ["", "Fleet ", "webhook "][agent as usize]);
             let known = TITLES.iter().find(|(ending, _)| field.as_str().ends_with(ending));

@@ -1,6 +1,6 @@
 //! The request bodies that carry out a change, for Kubernetes and for Norman.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{
     Change, Object, Observed,
@@ -10,6 +10,7 @@ use super::{
 };
 use crate::{
     identity,
+    json::json,
     model::{Agent, Cluster},
 };
 

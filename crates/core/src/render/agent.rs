@@ -1,7 +1,7 @@
 //! The objects that Rancher's import URL serves.
 
 use md5::Md5;
-use serde_json::{Value, json};
+use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::{
@@ -11,6 +11,7 @@ use super::{
 };
 use crate::{
     Capability, ClusterSecrets, Login, Server, effective,
+    json::json,
     model::{Agent, Cluster, DisruptionBudget},
 };
 

@@ -34,7 +34,7 @@ impl File {
 }
 
 /// The command for each role of a custom cluster's machines.
-pub fn node_commands(server: &Server, cluster: &Cluster, secrets: &ClusterSecrets) -> Vec<NodeCommand> {
+pub(crate) fn node_commands(server: &Server, cluster: &Cluster, secrets: &ClusterSecrets) -> Vec<NodeCommand> {
     const ROLES: [(&str, &str); 4] = [
         ("All roles", "--etcd --controlplane --worker"),
         ("etcd", "--etcd"),

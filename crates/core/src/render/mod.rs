@@ -2,29 +2,29 @@
 
 pub(crate) mod agent;
 pub(crate) mod pull_secret;
+pub(crate) mod sides;
 
 mod archive;
 mod commands;
 mod environment;
 mod file;
-mod format;
 mod object;
 mod rancher;
 mod rbac;
-mod sides;
 
 use std::collections::HashSet;
 
 pub use agent::{AGENT_NAME, AGENT_NAMESPACE, agent_objects};
 pub use archive::archive;
-pub use commands::{NodeCommand, node_commands, shell_word};
+pub(crate) use commands::node_commands;
+pub use commands::{NodeCommand, shell_word};
 pub(crate) use file::objects_file;
 pub use file::{File, Output, Usage};
-pub use format::Format;
-pub(crate) use rancher::known_id;
-pub use rancher::{VERSION_MANAGEMENT, cluster_object, rancher_objects};
+pub use rancher::VERSION_MANAGEMENT;
+pub(crate) use rancher::{cluster_object, known_id, rancher_objects};
 pub(crate) use sides::{check_id, rancher_side};
 
+pub use crate::export::format::Format;
 use crate::{ClusterSecrets, Inventory, Problems, Secrets, export::Repository, model::Cluster};
 
 /// What a format is given to render one cluster.

@@ -19,7 +19,7 @@ pub const VERSION_MANAGEMENT: &str = "rancher.io/imported-cluster-version-manage
 const MANAGEMENT: &str = "management.cattle.io/v3";
 
 /// Everything to apply to Rancher's own cluster: any pull secret, the cluster, and a token that Drover chose.
-pub fn rancher_objects(server: &Server, cluster: &Cluster, secrets: &ClusterSecrets) -> Vec<Value> {
+pub(crate) fn rancher_objects(server: &Server, cluster: &Cluster, secrets: &ClusterSecrets) -> Vec<Value> {
     let id = known_id(cluster, secrets);
     // A management cluster is known by its id, and a provisioning one by its name, so only the first needs one made up.
     let derived = (cluster.route() != Route::Custom).then(|| identity::id_of(cluster, &server.url));
@@ -61,7 +61,7 @@ fn token_objects(server: &Server, id: &str, token: &str) -> Vec<Value> {
 
 /// The cluster's primary object, with only the fields that the user chose: a management cluster or a
 /// provisioning one. Without `id`, Rancher is left to choose one.
-pub fn cluster_object(server: &Server, cluster: &Cluster, secrets: &ClusterSecrets, id: Option<&str>) -> Value {
+pub(crate) fn cluster_object(server: &Server, cluster: &Cluster, secrets: &ClusterSecrets, id: Option<&str>) -> Value {
     let mut annotations = cluster.annotations.clone();
     let mut annotate = |key: &str, text: Option<&str>| annotations.extend(text.map(|text| (key.into(), text.into())));
     let provisioning =

@@ -1,6 +1,8 @@
 //! The rights that come with the agent. They are the same in every release and for every cluster.
 
-use serde_json::{Value, json};
+use serde_json::Value;
+
+use crate::json::json;
 
 use super::{
     agent::{AGENT_NAMESPACE, SERVICE_ACCOUNT},

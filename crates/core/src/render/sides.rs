@@ -6,12 +6,13 @@ use super::{
     File, Output, Request, Usage, agent_objects, known_id, node_commands, objects_file, pull_secret, rancher_objects,
 };
 use crate::{
-    Capability, ClusterSecrets, Problems, Server,
+    Capability, ClusterSecrets, Problems, Server, identity,
+    json::json,
     model::{Agent, Cluster, Route},
     yaml,
 };
 
-pub(super) fn check_agent(request: &Request) -> Result<(), Problems> {
+pub(crate) fn check_agent(request: &Request) -> Result<(), Problems> {
     let Request { inventory, cluster, secrets, .. } = *request;
     if cluster.id.as_deref() == Some("local") {
         Ok(())
@@ -25,7 +26,7 @@ pub(super) fn check_agent(request: &Request) -> Result<(), Problems> {
     }
 }
 
-pub(super) fn check_rancher(request: &Request) -> Result<(), Problems> {
+pub(crate) fn check_rancher(request: &Request) -> Result<(), Problems> {
     let Request { inventory, cluster, secrets, .. } = *request;
     if secrets.token().is_some() && known_id(cluster, secrets).is_none() && cluster.route() == Route::Import {
         let fix = "give the id that Rancher shows, or Rancher would get a second cluster";
@@ -36,14 +37,10 @@ pub(super) fn check_rancher(request: &Request) -> Result<(), Problems> {
 
 /// Refuses a cluster whose Rancher-side objects would have another cluster's id.
 pub(crate) fn check_id(request: &Request) -> Result<(), Problems> {
-    let id = request.inventory.path_of(request.cluster).key("id");
-    // Ids are compared after all else, so the many other warnings that a large file may have need no search.
-    let on_ids =
-        request.inventory.warnings().iter().rev().take_while(|own| own.path.steps().last() == id.steps().last());
-    on_ids.filter(|warning| warning.path == id).try_for_each(|clash| request.refuse(&clash.message))
+    request.inventory.clash_of(request.cluster).map_or(Ok(()), |other| request.refuse(&identity::clash(other)))
 }
 
-pub(super) fn agent_output(request: &Request) -> Output {
+pub(crate) fn agent_output(request: &Request) -> Output {
     let Request { inventory, cluster, secrets, .. } = *request;
     let server = inventory.server();
     let mut output = Output::default();
@@ -82,7 +79,7 @@ pub(super) fn agent_output(request: &Request) -> Output {
     output
 }
 
-pub(super) fn rancher_output(request: &Request) -> Output {
+pub(crate) fn rancher_output(request: &Request) -> Output {
     let Request { inventory, cluster, secrets, .. } = *request;
     let (objects, mut output) = rancher_side(inventory.server(), cluster, secrets);
     if !objects.is_empty() {
@@ -101,7 +98,7 @@ pub(crate) fn rancher_side(server: &Server, cluster: &Cluster, secrets: &Cluster
     let settings = || Agent::ALL.iter().filter_map(|agent| cluster.agent(*agent));
     if cluster.route() == Route::Capi {
         // The patch has no kind, so `kubectl apply` refuses it. Applying a partial Cluster would erase its spec.
-        let patch = serde_json::json!({"metadata": {"labels": {"cluster-api.cattle.io/rancher-auto-import": "true"}}});
+        let patch = json!({"metadata": {"labels": {"cluster-api.cattle.io/rancher-auto-import": "true"}}});
         let namespace = cluster.namespace.clone().unwrap_or_else(|| "default".into());
         let usage = Usage::CapiPatch { name: cluster.name.clone(), namespace };
         let mut file = File::plain(format!("{}.capi-patch.yaml", cluster.name), String::new(), usage);

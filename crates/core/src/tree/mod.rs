@@ -11,7 +11,7 @@ mod read;
 use compact_str::{CompactString, ToCompactString};
 pub(crate) use locate::locate;
 pub use parse::{MAX_BYTES, parse, parse_documents};
-pub(crate) use parse::{MAX_DEPTH, MAX_VALUES, TOO_DEEP, TOO_MANY, events, why_invalid};
+pub(crate) use parse::{MAX_DEPTH, MAX_VALUES, REPEATED, TOO_DEEP, TOO_MANY, events, why_invalid};
 pub use path::{Path, Step};
 pub use read::read;
 use serde::{Serialize, Serializer};
@@ -111,7 +111,7 @@ impl Node {
     }
 
     /// Calls `change` on the text of every scalar.
-    pub fn for_each_text(&mut self, change: &dyn Fn(&mut CompactString)) {
+    pub(crate) fn for_each_text(&mut self, change: &dyn Fn(&mut CompactString)) {
         match self {
             Self::Null => {}
             Self::Text(text) | Self::Plain(text) => change(text),

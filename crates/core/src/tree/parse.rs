@@ -9,7 +9,7 @@ use super::Node;
 use crate::{
     Position, Problems,
     copied::{self, NO_BREAK},
-    problem::quoted,
+    wording::quoted,
 };
 
 /// The largest text that is read.
@@ -21,6 +21,8 @@ pub(crate) const TOO_DEEP: &str = "nested deeper than the limit of 64 levels";
 /// [`MAX_BYTES`] first.
 pub(crate) const MAX_VALUES: usize = 8_000_000;
 pub(crate) const TOO_MANY: &str = "more than the limit of 8 million values";
+/// Ends the message that quotes a repeated key.
+pub(crate) const REPEATED: &str = "appears twice in this map";
 /// How much anchors and aliases may copy, counting each value as its text plus [`NODE_BYTES`]. It lets each of
 /// 50,000 clusters share a block of 80 values.
 const MAX_COPIED_BYTES: usize = 256 << 20;
@@ -154,7 +156,7 @@ impl<'a> Builder<'a> {
                 Node::List(maps) if key == "<<" => merged.extend(maps),
                 map if key == "<<" => merged.push(map),
                 value if keys.insert(key.clone()) => entries.push((key, value)),
-                _ => return Err(Problems::at(key_start, format!("{} appears twice in this map", quoted(&key)))),
+                _ => return Err(Problems::at(key_start, format!("{} {REPEATED}", quoted(&key)))),
             }
         }
         let inherited = merged.iter().flat_map(Node::entries);

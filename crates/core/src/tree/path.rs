@@ -60,7 +60,7 @@ impl Path {
     }
 
     /// The container's path and the last step.
-    pub fn split_last(&self) -> Option<(Path, &Step)> {
+    pub(crate) fn split_last(&self) -> Option<(Path, &Step)> {
         self.0.split_last().map(|(last, parent)| (Self(parent.to_vec()), last))
     }
 
@@ -80,7 +80,7 @@ impl fmt::Display for Path {
         for (position, step) in self.0.iter().enumerate() {
             let dot = if position == 0 { "" } else { "." };
             match step {
-                Step::Key(key) => write!(f, "{dot}{}", crate::problem::quoted(key).trim_matches('`'))?,
+                Step::Key(key) => write!(f, "{dot}{}", crate::wording::quoted(key).trim_matches('`'))?,
                 Step::Index(index) => write!(f, "[{index}]")?,
             }
         }

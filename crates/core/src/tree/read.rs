@@ -15,7 +15,7 @@ use super::{Node, Path, Step};
 use crate::{
     Problems,
     copied::{self, NO_BREAK},
-    problem::suggest,
+    wording::suggest,
 };
 
 /// Reading stops here, since each problem takes far more memory than the text that causes it.

@@ -59,7 +59,7 @@ pub fn owner(management: &Value, fleet_clusters: &[Value]) -> Owner {
 
 /// Whether Rancher deploys no Fleet agent. The annotation only stops an empty workspace from being filled in, so it
 /// means nothing on a cluster that has one.
-pub fn is_left_to_others(management: &Value) -> bool {
+pub(crate) fn is_left_to_others(management: &Value) -> bool {
     let annotation = management.annotation(EXTERNALLY_MANAGED);
     management.text("spec.fleetWorkspaceName").is_empty()
         && !(annotation.is_empty() || annotation.eq_ignore_ascii_case("false"))

@@ -8,7 +8,7 @@ use super::{
     found::{key, place, served_from},
     step::{merge, nested},
 };
-use crate::{plan::json::Json, problem::quoted, validate::names};
+use crate::{plan::json::Json, validate::names, wording::quoted};
 
 /// The Cluster API features that Drover turns on.
 pub(super) const FEATURES: [&str; 3] = ["CLUSTER_TOPOLOGY", "EXP_CLUSTER_RESOURCE_SET", "EXP_MACHINE_POOL"];

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Version, problem::quoted};
+use crate::{Version, wording::quoted};
 
 /// The first Rancher minor that has Turtles built in.
 const BUILT_IN_SINCE: u32 = 13;
@@ -71,7 +71,7 @@ impl Release {
     }
 
     /// Whether the Cluster API operator is a chart of its own, and not part of Turtles.
-    pub fn has_separate_operator(self) -> bool {
+    pub(crate) fn has_separate_operator(self) -> bool {
         self.0 <= 21
     }
 

@@ -1,7 +1,7 @@
 //! Checks the identity of a cluster that is to be registered.
 
 use super::names;
-use crate::{Problems, model::Cluster, problem::quoted, tree::Path};
+use crate::{Problems, model::Cluster, tree::Path, wording::quoted};
 
 pub(super) fn check(cluster: &Cluster, path: &Path, problems: &mut Problems) {
     let mut clouds = cluster.clouds();

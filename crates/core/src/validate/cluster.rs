@@ -5,9 +5,9 @@ use crate::{
     Capability, Problems, Version, effective, identity,
     model::{Affinity, Agent, Cluster, Route},
     plan,
-    problem::quoted,
     render::VERSION_MANAGEMENT,
     tree::Path,
+    wording::quoted,
 };
 
 /// Checks what the cluster itself says, before any profile applies.

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::{Capability, Draft, Problems, Version, model::EnvVar, problem::quoted, proxy, redact, tree::Path};
+use crate::{Capability, Draft, Problems, Version, model::EnvVar, proxy, redact, tree::Path, wording::quoted};
 
 const MAX_VARIABLES: usize = 1_000;
 

@@ -23,12 +23,13 @@ use crate::{
     Draft, Inventory, Problem, Problems, Server, Severity, Version, identity,
     model::{Agent, Cluster, ClusterFile, FORMAT_VERSION, Profile},
     plan,
-    problem::{quoted, suggest},
     profile::{self, Order},
     tree::{self, Node, Path},
+    wording::{quoted, suggest},
 };
 
-const MAX_CLUSTERS: usize = 50_000;
+pub(crate) const MAX_CLUSTERS: usize = 50_000;
+pub(crate) const TOO_MANY_CLUSTERS: &str = "more than the limit of 50,000 clusters; split the file";
 const MAX_PROFILES: usize = 1_000;
 
 /// Checks a whole file. `known` replaces what the file says about Rancher, which must not be another one.
@@ -62,7 +63,7 @@ pub(crate) fn cluster_file(document: &Node, known: Option<&Server>) -> Result<In
         plan::drop_unset(cluster);
         cluster::check_effective(cluster, !matching.is_empty() && parts_are_valid, &version, &path, &mut problems);
     }
-    check_unique(&clusters, server.as_ref(), &mut problems);
+    let clashes = check_unique(&clusters, server.as_ref(), &mut problems);
 
     // A value of the wrong shape was read as an empty one, so whatever else is said about it would mislead.
     let unread: HashSet<Vec<tree::Step>> = misshapen.iter().map(|problem| problem.path.steps().to_vec()).collect();
@@ -70,7 +71,7 @@ pub(crate) fn cluster_file(document: &Node, known: Option<&Server>) -> Result<In
     misshapen.extend(problems.into_iter().filter(|problem| was_read(problem.path.steps())));
     match server {
         Some(server) if !misshapen.has_errors() => {
-            Ok(Inventory::new(server, clusters, misshapen).with_profiles(profiles, own))
+            Ok(Inventory::new(server, clusters, misshapen).with_profiles(profiles, own).with_clashes(clashes))
         }
         _ => Err(misshapen),
     }
@@ -88,7 +89,7 @@ pub(crate) fn outline(document: &Node) -> Result<(), Problems> {
         let hint = "Rancher's own version goes under `rancher`";
         refuse("version", format!("this Drover reads format {FORMAT_VERSION}, not {}; {hint}", quoted(format)))
     } else if document.field("clusters").items().len() > MAX_CLUSTERS {
-        refuse("clusters", "more than the limit of 50,000 clusters; split the file".into())
+        refuse("clusters", TOO_MANY_CLUSTERS.into())
     } else if document.field("profiles").items().len() > MAX_PROFILES {
         refuse("profiles", "more than the limit of 1,000 profiles".into())
     } else {
@@ -96,8 +97,9 @@ pub(crate) fn outline(document: &Node) -> Result<(), Problems> {
     }
 }
 
-fn check_unique(clusters: &[Cluster], server: Option<&Server>, problems: &mut Problems) {
-    let (mut names, mut ids) = (HashMap::new(), HashMap::new());
+/// Gives the clusters whose id would be an earlier one's, by name, each with the place of that one.
+fn check_unique(clusters: &[Cluster], server: Option<&Server>, problems: &mut Problems) -> HashMap<String, usize> {
+    let (mut names, mut ids, mut clashes) = (HashMap::new(), HashMap::new(), HashMap::new());
     for (index, cluster) in clusters.iter().enumerate() {
         let path = || Draft::cluster_path(index);
         let id = server.map(|server| identity::id_of(cluster, &server.url)).or_else(|| cluster.id.clone());
@@ -107,10 +109,14 @@ fn check_unique(clusters: &[Cluster], server: Option<&Server>, problems: &mut Pr
             match (&cluster.id, &clusters[first].id) {
                 (Some(_), Some(_)) => problems.error(path().key("id"), format!("clusters[{first}] has this id too")),
                 _ if cluster.name.is_empty() => {}
-                _ => problems.warn(path().key("id"), identity::clash(&clusters[first])),
+                _ => {
+                    problems.warn(path().key("id"), identity::clash(&clusters[first]));
+                    clashes.insert(cluster.name.clone(), first);
+                }
             }
         }
     }
+    clashes
 }
 
 /// Checks a word against the ones that Kubernetes or Rancher accepts.

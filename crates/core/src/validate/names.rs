@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::{Problems, problem::quoted, tree::Path};
+use crate::{Problems, tree::Path, wording::quoted};
 
 const LABEL_LENGTH: usize = 63;
 const SUBDOMAIN_LENGTH: usize = 253;
@@ -20,7 +20,7 @@ pub fn dns_label(name: &str) -> Result<(), String> {
 ///
 /// # Errors
 /// Why it is not one.
-pub fn dns_subdomain(name: &str) -> Result<(), String> {
+pub(crate) fn dns_subdomain(name: &str) -> Result<(), String> {
     length(name, SUBDOMAIN_LENGTH)?;
     shape(name, name.split('.').all(is_dns_part), "lower-case letters, digits, `-` and `.`")
 }
@@ -29,7 +29,7 @@ pub fn dns_subdomain(name: &str) -> Result<(), String> {
 ///
 /// # Errors
 /// Why it is not one.
-pub fn label_key(key: &str) -> Result<(), String> {
+pub(crate) fn label_key(key: &str) -> Result<(), String> {
     let name = match key.split_once('/') {
         Some((prefix, name)) => dns_subdomain(prefix).map(|()| name).map_err(|why| format!("before the `/`: {why}"))?,
         None => key,

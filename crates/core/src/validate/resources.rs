@@ -8,8 +8,8 @@ use super::names;
 use crate::{
     Amount, Problems,
     model::ResourceRequirements,
-    problem::{quoted, suggest},
     tree::Path,
+    wording::{quoted, suggest},
 };
 
 const STANDARD: [&str; 3] = ["cpu", "memory", "ephemeral-storage"];

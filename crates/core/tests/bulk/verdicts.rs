@@ -73,6 +73,14 @@ fn a_bad_cluster_of_a_cluster_file_stops_only_itself_and_a_bad_profile_stops_all
 }
 
 #[test]
+fn a_cloud_cluster_is_registered_once() {
+    let rows = "name,eks.name,eks.region,eks.credential\na,pay,eu-west-1,n:c\nb,pay,eu-west-1,n:c\nc,pay,us-east-1,n:c";
+    let mut batch = Batch::read(rows).unwrap();
+    plan(&mut batch).unwrap();
+    assert_rows(&batch, &["row 2 a new", "row 3 b invalid: `a` registers this cloud cluster too", "row 4 c new"]);
+}
+
+#[test]
 fn a_context_is_recognised_as_a_cluster_that_rancher_has() {
     let mut batch = Batch::read(&kubeconfig(&[
         ("added-later", "me", "server: 'https://shop'"),

@@ -1,19 +1,77 @@
-//! What a release has stored must open in every later one.
+//! What a release has stored must open in every later one. The samples in `stored/` are never edited: a new format
+//! adds a new one.
 
-use drover_core::plan::{Observed, undo};
-use serde_json::{Value, json};
+use drover_core::{
+    Draft,
+    plan::{Change, Observed, rollout::Rollout, undo},
+};
+use serde_json::Value;
 
-use crate::{file, validate};
+use crate::profiles::{cluster, context, planned};
+
+const BEFORE: &str =
+    "description: old, clusterAgentDeploymentCustomization: {appendTolerations: [{key: old, operator: Exists}]},
+    agentEnvVars: [{name: HTTP_PROXY, value: 'http://me:secret@proxy:3128'}, {name: TZ, value: UTC}]";
+const AFTER: &str =
+    "description: new, clusterAgentDeploymentCustomization: {appendTolerations: [{key: new, operator: Exists}]},
+    fleetAgentDeploymentCustomization: {overrideResourceRequirements: {limits: {memory: 1Gi}}},
+    agentEnvVars: [{name: HTTP_PROXY, value: 'http://me:secret@proxy:3128'}, {name: TZ, value: CET}]";
 
 #[test]
-fn an_undo_record_of_format_1_opens() {
-    let record = r#"{"kind": "DroverUndoRecord", "version": 1, "rancher": "https://rancher.example.com", "edits": [
-        {"id": "c-abcde", "name": "a", "field": "description", "before": "old", "after": "new"}]}"#;
-    let inventory = validate(&file("2.15.0", "name: a, route: import")).unwrap();
-    let server = inventory.server();
-    let cluster = json!({"metadata": {"name": "c-abcde"}, "spec": {"displayName": "a", "description": "new"}});
-    let observed = [Observed::new(&server.version, cluster, Value::Null, Value::Null)];
-    let plan = undo::plan(server, &serde_json::from_str(record).unwrap(), &observed).unwrap();
-    let diff: Vec<String> = plan.changes[0].diff().iter().map(ToString::to_string).collect();
-    assert_eq!(diff, ["- description: new", "+ description: old"]);
+fn a_cluster_file_of_the_first_release_opens_whole() {
+    let inventory = Draft::parse(include_str!("stored/clusters.yaml")).unwrap().validate().unwrap();
+    let expected: Value = serde_json::from_str(include_str!("stored/clusters.json")).unwrap();
+    assert_eq!(drover_core::yaml::value(&inventory.clusters()), expected);
+}
+
+#[test]
+fn profiles_as_the_page_keeps_them_open() {
+    let stored = include_str!("stored/profiles.yaml");
+    assert_eq!(Draft::parse(stored).unwrap().to_stored(), stored);
+    let plan = planned(stored.strip_prefix("version: 1\n").unwrap(), &[cluster("a", BEFORE), cluster("b", BEFORE)]);
+    let fields = |change: &Change| change.fields().iter().map(ToString::to_string).collect::<Vec<_>>().join(" ");
+    let fields: Vec<String> = plan.changes.iter().map(fields).collect();
+    assert_eq!(fields, ["agentEnvVars clusterAgent.appendTolerations", "agentEnvVars"]);
+}
+
+#[test]
+fn an_undo_record_of_the_first_release_takes_everything_back() {
+    let record = serde_json::from_str(include_str!("stored/undo.json")).unwrap();
+    let plan = undo::plan(&context().server, &record, &[cluster("a", AFTER)]).unwrap();
+    assert!(plan.warnings.is_empty(), "{}", plan.warnings);
+    assert_eq!(plan.changes[0].fields().len(), 4);
+    assert!(plan.changes[0].missing_from(&cluster("a", BEFORE)).is_empty(), "the login is kept too");
+}
+
+#[test]
+fn an_undo_record_with_marks_is_taken_back_and_resumed() {
+    let (server, mut record) =
+        (context().server, serde_json::from_str(include_str!("stored/undo-waves.json")).unwrap());
+    let with = |name, rest: &str| cluster(name, &format!("agentEnvVars: [{{name: LICENCE, value: hush}}, {rest}]"));
+    let [old, new] = ["{name: TZ, value: UTC}", "{name: TZ, value: CET}"];
+    let proxy = "{name: HTTP_PROXY, value: 'http://me:secret@proxy:3128'}";
+    let now = [with("a", new), with("b", old), with("c", &format!("{old}, {proxy}")), with("z", old)];
+    let names = |changes: &[Change]| changes.iter().map(Change::name).collect::<String>();
+
+    let back = undo::plan(&server, &record, &now).unwrap();
+    assert_eq!(names(&back.changes), "a", "the others are queued");
+    assert!(back.changes[0].missing_from(&with("a", old)).is_empty(), "what is kept stays");
+    let rest = undo::rest(&server, &record, &now).unwrap();
+    assert_eq!(names(&rest.plan.changes), "bcz");
+    assert!(rest.plan.changes.iter().all(|change| change.missing_from(&with("b", new)).is_empty()));
+
+    // The copy for download has no cluster queued, so the other marks count.
+    let (whole, done) = (undo::for_download(&record), ["a", "b", "c", "z"].map(|name| with(name, new)));
+    let saved = undo::unproven(&server, std::slice::from_ref(&whole), &done).unwrap();
+    assert_eq!(saved.iter().map(|(_, was_connected)| *was_connected).collect::<Vec<_>>(), [true, true, true, false]);
+    assert!(undo::plan(&server, &whole, &done).unwrap().warnings.to_string().contains("password"));
+
+    let before: [Observed; 4] = [with("a", old), now[1].clone(), now[2].clone(), now[3].clone()];
+    let file =
+        format!("profiles: [{{name: p, selector: '', unset: [agentEnvVars.HTTP_PROXY], agentEnvVars: [{new}]}}]");
+    let mut rollout = Rollout::new(&planned(&file, &before).changes, &[], Some(9));
+    rollout.begin_wave();
+    assert_eq!(undo::record(&server, &rollout, &Value::Null), record, "it is still written so");
+    record["finished"] = true.into();
+    assert!(undo::unproven(&server, &[record], &done).unwrap().is_empty());
 }

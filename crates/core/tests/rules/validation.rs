@@ -69,7 +69,7 @@ fn refuses_clusters_that_rancher_would() {
 #[test]
 fn warns_of_what_is_valid_but_probably_not_meant() {
     for (version, settings, expected) in [
-        ("2.16.1", "", "treated as 2.15"),
+        ("2.99.1", "", "v2.99.1 is newer than Drover knows, so it is treated as 2."),
         (
             "2.15.0",
             "agentEnvVars: [{name: https_proxy, value: p}, {name: NO_PROXY, value: '10.43.0.0/16,.local'}]",

@@ -13,7 +13,7 @@ use serde::Serialize;
 use wish::Wish;
 
 use super::{Case, machine::Machine};
-use crate::{model::Agent, plan::ClusterKind, render::AGENT_NAMESPACE, turtles::fleet};
+use crate::{count, model::Agent, plan::ClusterKind, render::AGENT_NAMESPACE, turtles::fleet};
 
 /// One of the things that Rancher runs in a cluster.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -94,7 +94,7 @@ impl Placed {
     pub fn summary(&self) -> String {
         let all = self.fits.len() + self.blocked.iter().map(|group| group.nodes.len()).sum::<usize>();
         let title = Component::of(self.pod).map_or(self.pod, Component::title);
-        format!("{title}: {} of {}", self.fits.len(), count(all))
+        format!("{title}: {} of {}", self.fits.len(), count(all, "node"))
     }
 
     /// A line for the nodes that can take it, and one for each of the first few reasons against the others.
@@ -108,7 +108,7 @@ impl Placed {
         let blocked =
             self.blocked.iter().take(SHOWN).map(|own| format!("not on {}: {}", names(&own.nodes), own.reason));
         let others: usize = self.blocked.iter().skip(SHOWN).map(|group| group.nodes.len()).sum();
-        let others = (others > 0).then(|| format!("not on {} for other reasons", count(others)));
+        let others = (others > 0).then(|| format!("not on {} for other reasons", count(others, "node")));
         fits.into_iter().chain(blocked).chain(others).collect()
     }
 }
@@ -123,11 +123,6 @@ impl Trial<'_> {
         let pod = self.wish.component.name();
         Placed { pod, fits: names(&self.fits), blocked: self.groups.iter().map(blocked).collect() }
     }
-}
-
-/// A number of nodes.
-pub(super) fn count(nodes: usize) -> String {
-    format!("{nodes} node{}", if nodes == 1 { "" } else { "s" })
 }
 
 /// Tries each component on each node. Autopilot and Fargate make a node for each pod, so theirs tell nothing.

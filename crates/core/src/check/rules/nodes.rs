@@ -5,9 +5,10 @@ use crate::{
     check::{
         Case, Component, DUMP_COMMAND, Found, Level,
         machine::Machine,
-        placement::{Group, Obstacle, count, keep_off_windows, smallest},
+        placement::{Group, Obstacle, keep_off_windows, smallest},
         snapshot::ALL_PODS,
     },
+    count,
     render::shell_word,
 };
 
@@ -22,8 +23,11 @@ const LOSSES: [&str; 4] = [
 pub fn no_node(case: &Case<'_>, found: &mut Found) {
     for trial in case.trials.iter().filter(|trial| trial.fits.is_empty()) {
         let component = trial.wish.component;
-        let reasons =
-            trial.groups.iter().take(3).map(|group| format!("{}: {}", count(group.machines.len()), group.reason));
+        let reasons = trial
+            .groups
+            .iter()
+            .take(3)
+            .map(|group| format!("{}: {}", count(group.machines.len(), "node"), group.reason));
         let more = if trial.groups.len() > 3 { ". There are more reasons" } else { "" };
         let seen = format!("{}: no node fits. {}{more}.", component.title(), reasons.collect::<Vec<_>>().join(". "));
         let cause = LOSSES[component as usize];
@@ -82,8 +86,10 @@ pub fn windows(case: &Case<'_>, found: &mut Found) {
         let windows = trial.fits.iter().filter(|machine| machine.is_windows).count();
         if windows > 0 {
             let level = if windows == trial.fits.len() { Level::Error } else { Level::Warning };
-            let seen =
-                format!("Cluster agent: it may be put on {} with Windows, where it cannot start.", count(windows));
+            let seen = format!(
+                "Cluster agent: it may be put on {} with Windows, where it cannot start.",
+                count(windows, "node")
+            );
             let cause = "An affinity override replaces Rancher's whole default, its rule against Windows included.";
             found.add(level, &seen, cause, "Use the fix, which puts that rule back.").fix =
                 Some(keep_off_windows(&trial.wish));

@@ -8,8 +8,8 @@ use super::{bootstrap::Bootstrap, file, helm, subject::Subject, yaml_file};
 use crate::{
     Capability, Problems, Server, identity,
     model::{Cluster, Route},
-    problem::quoted,
     render::{File, Output, Request, Usage},
+    wording::quoted,
 };
 use hcl::Body;
 

@@ -10,7 +10,7 @@ use std::collections::HashMap;
 pub use step::{State, Step};
 
 use super::{Change, Observed};
-use crate::count;
+use crate::{count, wording::tally};
 
 /// The size of the largest wave, unless the user chooses another.
 pub const LARGEST_WAVE: usize = 100;
@@ -186,9 +186,9 @@ impl Rollout {
 
     /// The counts, such as `5 done, 1 waiting, 294 queued`.
     pub fn tally(&self) -> String {
-        let counts = State::ALL.iter().rev().map(|state| (self.count(*state), state.title()));
-        let counts = counts.filter(|(count, _)| *count > 0).map(|(count, title)| format!("{count} {title}"));
-        counts.collect::<Vec<_>>().join(", ")
+        let mut counts = State::ALL.map(|state| (self.count(state), state.title()));
+        counts.reverse();
+        tally(&counts)
     }
 
     /// One line on how far it has come, with what a cluster that is awaited says.

@@ -4,7 +4,7 @@ mod replay;
 
 use std::collections::HashMap;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{
     change::Edit,
@@ -13,7 +13,7 @@ use super::{
     logins,
     rollout::{Rollout, State},
 };
-use crate::{Problems, Server, ServerUrl, count, problem::quoted, tree::Path};
+use crate::{Problems, Server, ServerUrl, count, json::json, tree::Path, wording::quoted};
 pub use replay::{Rest, plan, rest, unproven};
 
 const KIND: &str = "DroverUndoRecord";

@@ -13,9 +13,9 @@ use crate::{
         json::{self, Json},
         logins, places,
     },
-    problem::quoted,
     redact::MASK,
     tree::Path,
+    wording::quoted,
 };
 
 /// What is left of a recorded run.

@@ -3,14 +3,17 @@
 
 use serde_json::Value;
 
-use super::{
-    field::{ENV_VARS, Field, PARTS, SCHEDULING},
-    json::{self, Json},
+use crate::{
+    model::Agent,
+    plan::{
+        field::{ENV_VARS, Field, PARTS, SCHEDULING},
+        json::{self, Json},
+    },
+    wording::quoted,
 };
-use crate::{model::Agent, problem::quoted};
 
 /// One such part.
-pub(super) struct Entry<'a> {
+pub(in crate::plan) struct Entry<'a> {
     pub field: &'a Field,
     /// Its name within the field: a variable's name, a toleration's key, or `limits` and `memory`.
     pub steps: Vec<&'a str>,
@@ -42,14 +45,14 @@ impl Entry<'_> {
 }
 
 /// The parts of `fields` that profiles can hold.
-pub(super) fn all<'a>(fields: impl IntoIterator<Item = (&'a Field, &'a Value)>) -> Vec<Entry<'a>> {
+pub(in crate::plan) fn all<'a>(fields: impl IntoIterator<Item = (&'a Field, &'a Value)>) -> Vec<Entry<'a>> {
     let mut entries = Vec::new();
     fields.into_iter().for_each(|(field, value)| split(field, value, &mut entries));
     entries
 }
 
 /// The value that has just these parts of one field.
-pub(super) fn join(entries: &[Entry<'_>]) -> Value {
+pub(in crate::plan) fn join(entries: &[Entry<'_>]) -> Value {
     let mut whole = Value::Null;
     for Entry { field, steps, value } in entries {
         match &mut whole {

@@ -1,20 +1,14 @@
 //! Carrying out a plan: asking, saving, waiting, and telling how each cluster fared.
 
-use std::{
-    cell::{Cell, RefCell},
-    time::{Duration, Instant},
-};
+mod teller;
+
+use std::{cell::RefCell, time::Duration};
 
 use anyhow::{Result, anyhow, bail, ensure};
-use drover_core::{
-    model::Route,
-    plan::{
-        Field,
-        rollout::{PATIENCE, Rollout, State, Step},
-    },
-};
+use drover_core::plan::rollout::{PATIENCE, Rollout, State, Step};
 use drover_rancher::{Depth, Rancher, Run};
 use serde_json::{Value, json};
+use teller::Teller;
 
 use crate::{
     confirm,
@@ -22,9 +16,6 @@ use crate::{
     record::Record,
     report::{self, Output},
 };
-
-/// How often progress is told.
-const TOLD_EVERY: Duration = Duration::from_secs(2);
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -51,11 +42,7 @@ impl Args {
     }
 
     pub fn confirm(&self, rancher: &Rancher, pending: &Pending, output: Output) -> Result<()> {
-        match output {
-            // A closed pipe must not pass for success here, since nothing has been changed yet.
-            Output::Text => report::data(pending.to_text()).map_err(|why| anyhow!("cannot show the plan: {why}"))?,
-            Output::Json => report::say(pending.to_text().trim_end()),
-        }
+        report::preview("the plan", &pending.to_text(), output)?;
         match pending.changes.len() {
             0 => Ok(()),
             _ => self.confirm.ask(&format!("Make these changes in {}?", rancher.server().url)),
@@ -118,7 +105,7 @@ impl Args {
         if output == Output::Json {
             let mut result = pending.to_json();
             result["results"] = rollout.steps().iter().map(to_json).collect();
-            report::json(&result).map_err(|why| anyhow!("cannot print the result: {why}"))?;
+            report::must_arrive(report::json(&result))?;
         }
         let total = rollout.steps().len() - count(State::Skipped);
         let saved = rollout.steps().iter().filter(|step| step.is_saved).count();
@@ -144,50 +131,6 @@ impl Args {
             report::say(message);
         }
         Ok(())
-    }
-}
-
-/// Tells of each failure and creation, of each wave, and now and then of the rest.
-#[derive(Default)]
-struct Teller {
-    last: Cell<Option<(Instant, usize)>>,
-    line: RefCell<String>,
-}
-
-impl Teller {
-    fn tell(&self, rollout: &Rollout, index: usize) {
-        let step = &rollout.steps()[index];
-        let (name, id) = (step.name(), &step.id);
-        match step.change.creation().map(|creation| creation.cluster.route()) {
-            _ if !step.is_saved => report::say(format_args!("error: {name}: {}", step.detail)),
-            Some(Route::Import) => {
-                report::say(format_args!("created {name} ({id}); next: drover connect {name} --context CONTEXT"));
-            }
-            Some(Route::Custom) => {
-                report::say(format_args!(
-                    "created {name} ({id}); for the node commands: drover connect {name} --print"
-                ));
-            }
-            Some(_) => report::say(format_args!("created {name} ({id})")),
-            None => {}
-        }
-        if step.agents.is_empty() && !step.changed_by_others.is_empty() {
-            let fields: Vec<&str> = step.changed_by_others.iter().map(Field::as_str).collect();
-            report::say(format_args!(
-                "warning: someone else changed {} of {name} at the same moment",
-                fields.join(", ")
-            ));
-        }
-        let is_due = self.last.get().is_none_or(|(then, wave)| then.elapsed() >= TOLD_EVERY || wave != rollout.wave);
-        if is_due && (rollout.has_waves() || self.last.get().is_some()) {
-            let line = rollout.progress();
-            if self.line.replace(line.clone()) != line {
-                report::say(line);
-            }
-        }
-        if is_due {
-            self.last.set(Some((Instant::now(), rollout.wave)));
-        }
     }
 }
 

@@ -1,9 +1,11 @@
-//! Numbers filed under keys, so that no rule has to search a whole snapshot.
+//! Numbers filed under keys, to find things or to group them without a search. It is not generic, so the page
+//! carries it once.
 
 use std::collections::HashMap;
 
+/// Numbers by key. They usually are places in some list.
 #[derive(Clone, Default)]
-pub(super) struct Index {
+pub struct Index {
     places: HashMap<String, usize>,
     files: Vec<Vec<usize>>,
 }
@@ -23,5 +25,10 @@ impl Index {
     /// The numbers under a key, in ascending order.
     pub fn get(&self, key: &str) -> &[usize] {
         self.places.get(key).map_or(&[], |place| &self.files[*place])
+    }
+
+    /// The numbers under each key, in the order in which the keys first came.
+    pub fn into_groups(self) -> Vec<Vec<usize>> {
+        self.files
     }
 }

@@ -1,13 +1,9 @@
 //! The table of formats. A new format is a row here, and the two functions that the row names.
 
-use super::{
-    Output, Request,
-    sides::{agent_output, check_agent, check_rancher, rancher_output},
-};
 use crate::{
     Problems,
-    export::{gitops, helm, terraform},
     model::Route,
+    render::{Output, Request, sides},
 };
 
 /// Applying a rendered object would create the cluster wherever it is missing, which this route must never do.
@@ -40,14 +36,14 @@ macro_rules! formats {
                 [$($description),*][self as usize]
             }
 
-            pub(super) fn check(self, request: &Request) -> Result<(), Problems> {
+            pub(crate) fn check(self, request: &Request) -> Result<(), Problems> {
                 match self {
                     _ if request.cluster.route() == Route::Existing => Ok(()),
                     $(Self::$name => $check(request),)*
                 }
             }
 
-            pub(super) fn render(self, request: &Request) -> Output {
+            pub(crate) fn render(self, request: &Request) -> Output {
                 match self {
                     _ if request.cluster.route() == Route::Existing => Output { files: vec![], notes: vec![EXISTING] },
                     $(Self::$name => $render(request),)*
@@ -58,13 +54,13 @@ macro_rules! formats {
 }
 
 formats! {
-    Agent "agent" "Agent" "The agent manifest, or a custom cluster's node commands" check_agent, agent_output;
-    Rancher "rancher" "Rancher" "The objects for Rancher's own cluster" check_rancher, rancher_output;
-    Terraform "terraform" "Terraform" "A module for Terraform or OpenTofu" terraform::check, terraform::render;
-    Helm "helm" "Helm" "Helm charts for Rancher's own cluster and for the agent" gitops::check, helm::render;
-    Kustomize "kustomize" "Kustomize" "Kustomizations for Rancher's own cluster and for the agent" gitops::check, gitops::kustomize;
-    ArgoCd "argocd" "Argo CD" "The kustomizations, with Argo CD's Applications" gitops::check, gitops::argocd;
-    Flux "flux" "Flux" "The kustomizations, with Flux's objects that apply them" gitops::check, gitops::flux;
+    Agent "agent" "Agent" "The agent manifest, or a custom cluster's node commands" sides::check_agent, sides::agent_output;
+    Rancher "rancher" "Rancher" "The objects for Rancher's own cluster" sides::check_rancher, sides::rancher_output;
+    Terraform "terraform" "Terraform" "A module for Terraform or OpenTofu" super::terraform::check, super::terraform::render;
+    Helm "helm" "Helm" "Helm charts for Rancher's own cluster and for the agent" super::gitops::check, super::helm::render;
+    Kustomize "kustomize" "Kustomize" "Kustomizations for Rancher's own cluster and for the agent" super::gitops::check, super::gitops::kustomize;
+    ArgoCd "argocd" "Argo CD" "The kustomizations, with Argo CD's Applications" super::gitops::check, super::gitops::argocd;
+    Flux "flux" "Flux" "The kustomizations, with Flux's objects that apply them" super::gitops::check, super::gitops::flux;
 }
 
 impl Format {

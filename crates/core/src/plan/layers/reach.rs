@@ -2,20 +2,21 @@
 
 use std::collections::HashMap;
 
-use super::{Change, Context, Layers, Observed, Plan, json::Json};
+use super::Layers;
 use crate::{
-    ClusterSecrets, Inventory, Problems, Severity,
+    ClusterSecrets, Index, Inventory, Problems, Severity,
     model::{Cluster, Profile, Route},
-    problem::quoted,
+    plan::{Change, Context, Observed, Plan, json::Json},
     proxy, redact,
     tree::Path,
     validate,
+    wording::quoted,
 };
 
 /// Adds a change for each of `unlisted` that a profile reaches. The user did not pick these one by one, so one that
 /// cannot have the settings is left out, and does not stop the rest.
-pub(super) fn add_unlisted(context: &Context, inventory: &Inventory, unlisted: &[&Observed], plan: &mut Plan) {
-    let (mut remarks, mut places) = (Vec::<(String, &Observed, usize)>::new(), HashMap::<String, usize>::new());
+pub(in crate::plan) fn add_unlisted(context: &Context, inventory: &Inventory, unlisted: &[&Observed], plan: &mut Plan) {
+    let (mut remarks, mut alike) = (Vec::new(), Index::default());
     for base in unlisted {
         let layers = Layers::of(inventory, None, Some(base));
         if layers.profiles().is_empty() {
@@ -30,25 +31,28 @@ pub(super) fn add_unlisted(context: &Context, inventory: &Inventory, unlisted: &
         }
         for problem in problems.iter() {
             let remark = format!("{}{problem}", if problem.severity == Severity::Error { "left out: " } else { "" });
-            let place = *places.entry(remark.clone()).or_insert(remarks.len());
-            match remarks.get_mut(place) {
-                Some((_, _, others)) => *others += 1,
-                None => remarks.push((remark, base, 0)),
-            }
+            alike.add(remark.clone(), remarks.len());
+            remarks.push((remark, base));
         }
         match problems.has_errors() {
             true => plan.left_out += 1,
             false => plan.changes.push(change.given_by(&layers)),
         }
     }
-    for (remark, first, others) in remarks {
+    for group in alike.into_groups() {
+        let ((remark, first), others) = (&remarks[group[0]], group.len() - 1);
         let others = if others > 0 { format!(" and {others} more") } else { String::new() };
         plan.warnings.warn(Path::of(&["profiles"]), format!("{}{others}: {remark}", quoted(first.name())));
     }
 }
 
 /// Warns of the profiles that reach fewer clusters than their author may think.
-pub(super) fn check_reach(inventory: &Inventory, all: &[Observed], unlisted: &[&Observed], problems: &mut Problems) {
+pub(in crate::plan) fn check_reach(
+    inventory: &Inventory,
+    all: &[Observed],
+    unlisted: &[&Observed],
+    problems: &mut Problems,
+) {
     let mut known = HashMap::<String, usize>::new();
     if inventory.profiles().iter().any(|scoped| scoped.profile.clusters.is_some()) {
         for name in all.iter().flat_map(|found| [found.id(), found.name()]) {
@@ -77,7 +81,7 @@ pub(super) fn check_reach(inventory: &Inventory, all: &[Observed], unlisted: &[&
 }
 
 /// Checks a listed cluster once its profiles lie over what Rancher has. The file alone has been checked already.
-pub(super) fn check_settled(context: &Context, cluster: &Cluster, path: &Path, problems: &mut Problems) {
+pub(in crate::plan) fn check_settled(context: &Context, cluster: &Cluster, path: &Path, problems: &mut Problems) {
     let mut found = Problems::default();
     validate::check_effective(cluster, true, &context.server.version, path, &mut found);
     problems.extend(found.errors().cloned());

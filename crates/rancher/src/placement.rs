@@ -1,0 +1,71 @@
+//! Asks, before anything is saved, whether each agent would still have a node.
+
+use std::cell::{Cell, RefCell};
+
+use drover_core::{
+    Index,
+    check::{self, Finding},
+    plan::Change,
+};
+
+use crate::{Rancher, client::Job, snapshot::Reach};
+
+/// What the placement check found for a plan.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Placement {
+    /// The changes, by their index, that would leave an agent with no node.
+    pub stranded: Vec<(usize, Vec<Finding>)>,
+    /// How many restart an agent on a cluster whose nodes cannot be seen.
+    pub unseen: usize,
+}
+
+impl Placement {
+    /// Each finding once, with the changes that it is about.
+    pub fn grouped(&self) -> Vec<(&Finding, Vec<usize>)> {
+        let (mut all, mut alike, mut groups) = (Vec::new(), Index::default(), Vec::new());
+        for (change, findings) in &self.stranded {
+            for finding in findings {
+                alike.add(format!("{}\n{}", finding.seen, finding.cause), all.len());
+                all.push((finding, *change));
+            }
+        }
+        for mut members in alike.into_groups() {
+            let finding = all[members[0]].0;
+            members.iter_mut().for_each(|member| *member = all[*member].1);
+            groups.push((finding, members));
+        }
+        groups
+    }
+}
+
+impl Rancher {
+    /// Runs the placement check on each cluster, and reports how many are done.
+    pub async fn placement(&self, changes: &[Change], report: &dyn Fn(usize)) -> Placement {
+        let (found, done) = (&RefCell::new(Placement::default()), &Cell::new(0));
+        let job = |index| -> Job<'_> {
+            Box::pin(async move {
+                let findings = self.stranded(&changes[index]).await;
+                let mut found = found.borrow_mut();
+                match findings {
+                    None => found.unseen += 1,
+                    Some(findings) if findings.is_empty() => {}
+                    Some(findings) => {
+                        let place = found.stranded.partition_point(|(other, _)| *other < index);
+                        found.stranded.insert(place, (index, findings));
+                    }
+                }
+                done.set(done.get() + 1);
+                report(done.get());
+            })
+        };
+        self.client().several(changes.len(), &job).await;
+        found.take()
+    }
+
+    /// The agents that `change` would leave with no node; `None` if it restarts some and the nodes cannot be seen.
+    pub async fn stranded(&self, change: &Change) -> Option<Vec<Finding>> {
+        let Some(base) = change.base().filter(|_| !change.restarts().is_empty()) else { return Some(Vec::new()) };
+        let snapshot = self.look_at(base, if check::counts_pods(change) { Reach::Room } else { Reach::Nodes }).await;
+        (snapshot.node_count() > 0).then(|| check::stranded(self.server(), change, &snapshot))
+    }
+}
