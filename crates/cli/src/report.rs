@@ -43,6 +43,11 @@ pub fn json(value: &Value) -> Result<()> {
     data(format!("{value:#}\n"))
 }
 
+/// Prints a text, which in JSON is the value of `key`.
+pub fn document(key: &str, text: String, output: Output) -> Result<()> {
+    if output == Output::Json { json(&json!({key: text})) } else { data(text) }
+}
+
 /// Prints a line that is not data.
 pub fn say(line: impl fmt::Display) {
     // If standard error is closed, there is nowhere to report that.

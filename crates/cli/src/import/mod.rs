@@ -64,10 +64,10 @@ pub struct Args {
 pub async fn run(args: &Args, output: Output) -> Result<()> {
     let piped = [&args.source, &args.profiles, &args.secrets].into_iter().flatten().filter(|path| is_stdin(path));
     ensure!(piped.count() < 2, WrongCall("only one file can be standard input".into()));
-    let Some(source) = &args.source else { return print(bulk::template(&[]), output) };
+    let Some(source) = &args.source else { return report::document("content", bulk::template(&[]), output) };
     let mut rows = Rows::read(source, args.profiles.as_deref(), &args.except)?;
     if args.template {
-        return print(bulk::template(&rows.batch.rows), output);
+        return report::document("content", bulk::template(&rows.batch.rows), output);
     } else if args.print {
         return convert(rows, output);
     }
@@ -125,12 +125,8 @@ fn convert(mut rows: Rows, output: Output) -> Result<()> {
     let batch = rows.batch;
     let noteworthy = table(batch.rows.iter().filter(|row| row.verdict != Verdict::New || !row.warnings.is_empty()));
     noteworthy.lines().for_each(report::say);
-    print(batch.draft().to_yaml(), output)?;
+    report::document("content", batch.draft().to_yaml(), output)?;
     invalid(&batch).map_or(Ok(()), |fault| Err(anyhow!(fault)))
-}
-
-fn print(content: String, output: Output) -> Result<()> {
-    if output == Output::Json { report::json(&json!({"content": content})) } else { report::data(content) }
 }
 
 fn invalid(batch: &Batch) -> Option<String> {

@@ -4,11 +4,14 @@ mod admission;
 mod combinations;
 mod connected;
 mod offline;
+#[path = "../support/run.rs"]
+mod run;
 mod scheduler;
 
 use std::process::{Command, Stdio};
 
 use drover_testbed::Testbed;
+use run::Run;
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -19,12 +22,6 @@ const RANCHER: &str =
 struct Drover {
     folder: TempDir,
     variables: Vec<(&'static str, String)>,
-}
-
-struct Run {
-    code: i32,
-    out: String,
-    err: String,
 }
 
 impl Drover {
@@ -47,9 +44,7 @@ impl Drover {
     fn run(&self, arguments: &str) -> Run {
         let mut command = Command::new(env!("CARGO_BIN_EXE_drover"));
         command.args(arguments.split(' ')).current_dir(self.folder.path()).stdin(Stdio::null());
-        let output = command.env_clear().env("HOME", self.folder.path()).envs(self.variables.clone()).output().unwrap();
-        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        Run { code: output.status.code().unwrap(), out, err }
+        command.env_clear().env("HOME", self.folder.path()).envs(self.variables.clone()).output().unwrap().into()
     }
 
     /// The rules that have findings, which decide the exit status.
@@ -67,8 +62,6 @@ impl Drover {
 impl Run {
     #[track_caller]
     fn is(self, code: i32, says: &str) -> Self {
-        let all = format!("{}{}", self.out, self.err);
-        assert!(self.code == code && all.contains(says), "expected {code} and `{says}`, got {}:\n{all}", self.code);
-        self
+        self.ends(code).says(says)
     }
 }

@@ -12,6 +12,8 @@ use tokio::{
     sync::{Semaphore, SemaphorePermit},
 };
 
+pub use crate::run::Run;
+
 pub const PASSWORD: &str = "hunter2-proxy-secret";
 pub const CLUSTERS: &str = "/apis/management.cattle.io/v3/clusters";
 pub const TWINS: &str = "/apis/provisioning.cattle.io/v1/namespaces/fleet-default/clusters";
@@ -30,13 +32,6 @@ pub struct Bed {
     pub testbed: Testbed,
     folder: TempDir,
     _permit: SemaphorePermit<'static>,
-}
-
-#[derive(Debug)]
-pub struct Run {
-    pub code: i32,
-    pub out: String,
-    pub err: String,
 }
 
 /// Makes a test of an async function for the oldest and for the newest Rancher.
@@ -105,10 +100,10 @@ impl Bed {
 
     pub async fn finish(&self, command: &mut Command) -> Run {
         let output = tokio::time::timeout(DEADLINE, command.output()).await.expect("drover ends").unwrap();
-        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        let run = Run::from(output);
         let prints_credential = command.as_std().get_args().any(|argument| argument == "--print");
-        self.assert_no_secret(&format!("{err}{}", if prints_credential { "" } else { &out })).await;
-        Run { code: output.status.code().expect("drover is not killed"), out, err }
+        self.assert_no_secret(&format!("{}{}", run.err, if prints_credential { "" } else { &run.out })).await;
+        run
     }
 
     /// Fails if `text` holds an API token, a registration token in either encoding, or the proxy's password.
@@ -177,20 +172,12 @@ impl Bed {
 impl Run {
     #[track_caller]
     pub fn ok(self) -> Self {
-        assert_eq!(self.code, 0, "{}{}", self.out, self.err);
-        self
+        self.ends(0)
     }
 
     #[track_caller]
     pub fn fails(self, code: i32, message: &str) -> Self {
-        assert_eq!(self.code, code, "{}{}", self.out, self.err);
-        self.says(message)
-    }
-
-    #[track_caller]
-    pub fn says(self, text: &str) -> Self {
-        assert!(self.out.contains(text) || self.err.contains(text), "no `{text}` in:\n{}{}", self.out, self.err);
-        self
+        self.ends(code).says(message)
     }
 
     #[track_caller]

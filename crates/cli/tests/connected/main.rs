@@ -10,4 +10,6 @@ mod live;
 mod login;
 mod rollouts;
 mod routes;
+#[path = "../support/run.rs"]
+mod run;
 mod serve;

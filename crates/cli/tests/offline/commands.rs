@@ -24,7 +24,7 @@ fn init_gives_both_sides_one_identity_and_changes_nothing_the_second_time() {
     let rancher = objects(&drover(folder.path(), "render clusters.yaml --secrets secrets.yaml --format rancher").ok());
     let token = rancher[2]["status"]["token"].as_str().unwrap();
     assert!(token.len() == 54 && files[1].contains(token));
-    assert!(![&files[0], &first.stdout, &first.stderr].iter().any(|text| text.contains(token)));
+    assert!(![&files[0], &first.out, &first.err].iter().any(|text| text.contains(token)));
     assert_eq!(rancher[2]["spec"]["clusterName"], rancher[0]["metadata"]["name"]);
 
     drover(folder.path(), INIT).ok();
@@ -40,12 +40,8 @@ fn init_guesses_neither_the_version_nor_the_tls_mode() {
     let folder = folder(&[]);
     drover(folder.path(), "init shop --url https://rancher.example.com").ok();
     let render = drover(folder.path(), "render clusters.yaml --secrets secrets.yaml");
-    assert_eq!((render.code, render.stdout.as_str()), (1, ""));
-    assert!(
-        render.stderr.contains("rancher.version: required") && render.stderr.contains("needs a CA"),
-        "{}",
-        render.stderr
-    );
+    assert_eq!((render.code, render.out.as_str()), (1, ""));
+    render.says("rancher.version: required").says("needs a CA");
 }
 
 #[test]
@@ -74,8 +70,8 @@ fn refusals_have_a_status_and_a_cause() {
         ("advise --distribution eks", 2, "--owner none|terraform|capi"),
     ] {
         let run = drover(folder.path(), arguments);
-        assert_eq!((run.code, run.stdout.as_str()), (code, ""), "{arguments}: {}", run.stderr);
-        assert!(run.stderr.contains(cause) && !run.stderr.contains("hunter2"), "{arguments}: {}", run.stderr);
+        assert_eq!((run.code, run.out.as_str()), (code, ""), "{arguments}: {}", run.err);
+        assert!(run.err.contains(cause) && !run.err.contains("hunter2"), "{arguments}: {}", run.err);
     }
 }
 
@@ -83,7 +79,7 @@ fn refusals_have_a_status_and_a_cause() {
 fn validate_points_at_every_problem() {
     let text = "version: 1\nrancher:\n  url: https://localhost\n  version: v2.13.8\nclusters:\n  - name: Shop\n    rout: import\n";
     let run = drover(folder(&[("c.yaml", text.as_bytes())]).path(), "validate c.yaml --output json");
-    let report: Value = serde_json::from_str(&run.stdout).unwrap();
+    let report: Value = serde_json::from_str(&run.out).unwrap();
     let places: Vec<Value> =
         report["problems"].as_array().unwrap().iter().map(|p| json!([p["line"], p["column"], p["path"]])).collect();
     let expected = json!([

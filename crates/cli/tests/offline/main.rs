@@ -5,6 +5,8 @@ mod api_server;
 mod commands;
 mod golden;
 mod reference;
+#[path = "../support/run.rs"]
+mod run;
 
 use std::{
     fs,
@@ -13,19 +15,11 @@ use std::{
 };
 
 use drover_core::{tree, yaml};
+use run::Run;
 use serde_json::Value;
 
-/// How a run ended.
-struct Run {
-    code: i32,
-    stdout: String,
-    stderr: String,
-}
-
 fn run(command: &mut Command) -> Run {
-    let output = command.output().unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
-    Run { code: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    command.output().unwrap().into()
 }
 
 /// Runs `drover` in `folder`, with arguments separated by spaces.
@@ -36,8 +30,7 @@ fn drover(folder: &Path, arguments: &str) -> Run {
 impl Run {
     #[track_caller]
     fn ok(self) -> String {
-        assert_eq!(self.code, 0, "{}", self.stderr);
-        self.stdout
+        self.ends(0).out
     }
 }
 

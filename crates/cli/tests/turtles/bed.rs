@@ -10,6 +10,8 @@ use tokio::{
     sync::{Semaphore, SemaphorePermit},
 };
 
+use crate::run::Run;
+
 pub const PASSWORD: &str = "hunter2-cloud-secret";
 pub const MANAGEMENT: &str = "/apis/management.cattle.io/v3";
 pub const WEBHOOKS: &str = "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations";
@@ -23,22 +25,15 @@ pub struct Bed {
     _permit: SemaphorePermit<'static>,
 }
 
-/// What a run printed, and its exit status.
-pub struct Run {
-    pub code: i32,
-    pub out: String,
-    all: String,
-}
-
 /// Runs `drover turtles` with these variables, and checks that the password among them is not printed.
 pub async fn turtles(arguments: &str, variables: &[(&str, &str)]) -> Run {
     let mut command = Command::new(env!("CARGO_BIN_EXE_drover"));
     command.arg("turtles").args(arguments.split(' ')).stdin(Stdio::null()).kill_on_drop(true);
     let output = command.env_clear().env("CLOUD_KEY", PASSWORD).envs(variables.iter().copied()).output().await.unwrap();
-    let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    let all = format!("drover turtles {arguments}\n{out}{err}");
+    let run = Run::from(output);
+    let all = format!("drover turtles {arguments}\n{}", run.all());
     assert!(!all.contains(PASSWORD) && !all.contains("aHVudGVy"), "a secret leaked into:\n{all}");
-    Run { code: output.status.code().unwrap(), out, all }
+    run
 }
 
 impl Bed {
@@ -144,20 +139,8 @@ impl Bed {
 
 impl Run {
     #[track_caller]
-    pub fn ends(self, code: i32) -> Self {
-        assert_eq!(self.code, code, "{}", self.all);
-        self
-    }
-
-    #[track_caller]
-    pub fn says(self, text: &str) -> Self {
-        assert!(self.all.contains(text), "no `{text}` in:\n{}", self.all);
-        self
-    }
-
-    #[track_caller]
     pub fn omits(self, text: &str) -> Self {
-        assert!(!self.all.contains(text), "`{text}` is in:\n{}", self.all);
+        assert!(!self.all().contains(text), "`{text}` is in:\n{}", self.all());
         self
     }
 }

@@ -4,3 +4,5 @@ mod bed;
 mod clusters;
 mod install;
 mod offline;
+#[path = "../support/run.rs"]
+mod run;

@@ -1,14 +1,15 @@
 //! `drover turtles`.
 
+mod show;
+
 use std::{cell::RefCell, env, time::Duration};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use drover_core::{
     Version,
-    turtles::{self, Found, Install, Plan, Status, Task},
+    turtles::{self, Found, Install, Plan, Task},
 };
 use drover_rancher::Rancher;
-use serde_json::{Value, json};
 
 use crate::{
     confirm, connection,
@@ -127,12 +128,14 @@ struct How {
 
 pub async fn run(args: &Args, output: Output) -> Result<()> {
     let (task, how) = match &args.command {
-        Command::Status(connection) => return status(&connection.open().await?.turtles(None).await?.status(), output),
+        Command::Status(connection) => {
+            return show::status(&connection.open().await?.turtles(None).await?.status(), output);
+        }
         Command::Values { rancher, choices } => {
             let values = offline(rancher, &choices.task(false)?)?.values();
             let values =
                 values.with_context(|| format!("Rancher {rancher} has Turtles built in, and needs no values"))?;
-            return print("values", values, output);
+            return report::document("values", values, output);
         }
         Command::Install { choices, how } => (choices.task(how.offline.is_none())?, how),
         Command::Import { name, namespace, how, .. } => {
@@ -143,13 +146,11 @@ pub async fn run(args: &Args, output: Output) -> Result<()> {
         Command::Remove(how) => (Task::Remove, how),
     };
     if let (Some(version), Some(context)) = (&how.offline, &how.context) {
-        return print("script", offline(version, &task)?.script(context), output);
+        return report::document("script", offline(version, &task)?.script(context), output);
     }
     let rancher = how.connection.open().await?;
     let plan = rancher.plan_turtles(&task).await?;
-    let shown = if output == Output::Json { report::json(&to_json(&plan)) } else { report::data(to_text(&plan)) };
-    // A closed pipe must not pass for success here, since nothing has been changed yet.
-    shown.map_err(|why| anyhow!("cannot show the plan: {why}"))?;
+    show::plan(&plan, output)?;
     if how.dry_run {
         return Ok(());
     }
@@ -191,10 +192,6 @@ fn offline(version: &Version, task: &Task) -> Result<Plan> {
     turtles::plan(&Found::offline(version.clone()), task).map_err(anyhow::Error::msg)
 }
 
-fn print(name: &str, text: String, output: Output) -> Result<()> {
-    if output == Output::Json { report::json(&json!({name: text})) } else { report::data(text) }
-}
-
 async fn carry_out(rancher: &Rancher, plan: &Plan, seconds: u64) -> Result<()> {
     for (step, number) in plan.steps.iter().zip(1..) {
         report::say(format_args!("{number}/{}: {}", plan.steps.len(), step.title));
@@ -213,56 +210,5 @@ async fn carry_out(rancher: &Rancher, plan: &Plan, seconds: u64) -> Result<()> {
     if !plan.steps.is_empty() {
         report::say("done");
     }
-    Ok(())
-}
-
-fn to_text(plan: &Plan) -> String {
-    let mut lines: Vec<String> = plan.notes.iter().map(|note| format!("note: {note}")).collect();
-    for (step, number) in plan.steps.iter().zip(1..) {
-        lines.push(format!("{number}. {} ({})", step.title, step.target));
-        lines.extend(step.detail().lines().map(|line| format!("     {line}")));
-    }
-    lines.extend(plan.risks.iter().map(|risk| format!("RISK: {risk}")));
-    lines.extend(plan.steps.is_empty().then(|| "no changes".into()));
-    lines.join("\n") + "\n"
-}
-
-fn to_json(plan: &Plan) -> Value {
-    let steps = plan.steps.iter().map(|step| {
-        json!({"title": step.title, "object": step.target.to_string(), "writes": step.writes(), "detail": step.detail()})
-    });
-    json!({"notes": plan.notes, "steps": steps.collect::<Value>(), "risks": plan.risks})
-}
-
-fn status(Status { parts, clusters }: &Status, output: Output) -> Result<()> {
-    let problem = |cluster: &turtles::Cluster| cluster.owner.and_then(turtles::fleet::Owner::problem);
-    if output == Output::Json {
-        let parts =
-            parts.iter().map(|part| json!({"name": part.name, "state": part.state, "problem": part.is_problem}));
-        let clusters = clusters.iter().map(|cluster| {
-            json!({
-                "namespace": cluster.namespace,
-                "name": cluster.name,
-                "id": Some(&cluster.id).filter(|id| !id.is_empty()),
-                "state": cluster.state,
-                "fleetOwner": cluster.owner.map(|owner| owner.key()),
-                "problem": problem(cluster),
-            })
-        });
-        report::json(&json!({"parts": parts.collect::<Value>(), "clusters": clusters.collect::<Value>()}))?;
-    } else {
-        let mark = |is_problem| if is_problem { "PROBLEM: " } else { "" };
-        let mut text: String =
-            parts.iter().map(|part| format!("{}{}: {}\n", mark(part.is_problem), part.name, part.state)).collect();
-        text += &format!("\n{}\n", report::count(clusters.len(), "Cluster API cluster"));
-        for cluster @ turtles::Cluster { namespace, name, id, state, owner } in clusters {
-            let fleet = owner.map(|owner| format!(" as {id}; Fleet owner: {}", owner.title())).unwrap_or_default();
-            text += &format!("{namespace}/{name}: {state}{fleet}\n");
-            text.extend(problem(cluster).map(|why| format!("  PROBLEM: it {why}; see `drover turtles fleet`\n")));
-        }
-        report::data(text)?;
-    }
-    let problems = parts.iter().filter(|part| part.is_problem).count() + clusters.iter().filter_map(problem).count();
-    ensure!(problems == 0, "found {}", report::count(problems, "problem"));
     Ok(())
 }
