@@ -89,7 +89,7 @@ class Bench {
     try {
       const page = await browser.newPage();
       page.setDefaultTimeout(300_000);
-      await serve(page, this.testbed, this.testbed.adminToken);
+      await serve(page, this.testbed, this.testbed.adminToken, DROVER);
       await press(page, 'Profiles');
       await field(page, 'Open file').setInputFiles(`${this.cwd}/change.json`);
       const timed = async (button, result) => {

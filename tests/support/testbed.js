@@ -15,7 +15,7 @@ export async function firstLine(child, stream, pattern = /./) {
 }
 
 export async function startTestbed(...options) {
-  const child = spawn('target/debug/testbed', options, { stdio: ['pipe', 'pipe', 'inherit'] });
+  const child = spawn(process.env.DROVER_TESTBED ?? 'target/debug/testbed', options, { stdio: ['pipe', 'pipe', 'inherit'] });
   const facts = JSON.parse(await firstLine(child, child.stdout));
   const extraHTTPHeaders = { Authorization: `Bearer ${facts.adminToken}` };
   const admin = await request.newContext({ baseURL: facts.url, ignoreHTTPSErrors: true, userAgent: 'test', extraHTTPHeaders });

@@ -15,12 +15,13 @@ pub fn run(shell: &Shell, parts: &[String]) -> Result<()> {
     if parts.is_empty() || !parts.iter().all(|part| OFFLINE.contains(&part.as_str())) {
         tools::chromium(shell)?;
         site::build(shell)?;
-        cmd!(shell, "cargo build --locked -p drover -p drover-testbed").run()?;
+        cmd!(shell, "cargo build --locked --release -p drover-testbed").run()?;
     }
     if parts.is_empty() || parts.iter().any(|part| part == "page") {
         package::for_tests(shell)?;
         release_test::dashboard(shell, "3.0.13")?;
     }
     cmd!(shell, "cargo build --locked --release -p drover").run()?;
-    Ok(cmd!(shell, "node tests/bench/main.js {parts...}").run()?)
+    // A debug build of the stand-in would be most of what is timed.
+    Ok(cmd!(shell, "node tests/bench/main.js {parts...}").env("DROVER_TESTBED", "target/release/testbed").run()?)
 }
