@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow, ensure};
 use drover_core::{
     plan::{
         self, Change,
-        rollout::{self, Rollout},
+        rollout::{self, Rollout, State},
         undo,
     },
     redact,
@@ -99,7 +99,7 @@ pub async fn run(args: &Args, output: Output) -> Result<()> {
         Some(path) => Records::chosen(path)?,
         None => Records::of_file(server, &args.input.file)?,
     };
-    let saved = if waves.no_waves { Vec::new() } else { records.saved(server, &clusters)? };
+    let saved = records.saved(server, &clusters)?;
     let mut rollout = Rollout::new(&pending.changes, &saved, (!waves.no_waves).then_some(waves.wave_size));
     let is_paced = waves.canary.is_some() || waves.pause_after.is_some();
     ensure!(
@@ -120,15 +120,20 @@ pub async fn run(args: &Args, output: Output) -> Result<()> {
     pending.outline = rollout.outline();
     args.save.confirm(&rancher, &pending, output)?;
     let edited = pending.changes.iter().filter(|change| change.base().is_some()).count();
-    let needs_record = edited > usize::from(saved.is_empty()) || args.record.is_some() && !pending.changes.is_empty();
+    // Without a record, a second try would pass for want of anything to change.
+    let needs_record = edited > usize::from(saved.is_empty() && !args.save.waits())
+        || args.record.is_some() && !pending.changes.is_empty();
     let record = needs_record.then(|| records.begin(server, &rollout)).transpose()?;
     // Those of earlier runs hold the way further back.
     for path in records.paths().filter(|_| record.is_some() || !saved.is_empty()) {
         report::say(format_args!("the way back: drover undo {}", shell_word(&path.to_string_lossy())));
     }
+    if rollout.candidates().next().is_some() {
+        report::say("stop it at any time: the same command goes on");
+    }
     let pace = Pace { wave_timeout: waves.wave_timeout, pause_after: waves.pause_after, record: record.as_ref() };
     let (rollout, outcome) = args.save.roll_out(&rancher, &pending, rollout, pace, output).await;
-    if rollout.is_finished() {
+    if rollout.is_finished() && !(args.save.waits() && rollout.count(State::Saved) > 0) {
         records.finish()?;
     }
     outcome?;

@@ -67,7 +67,7 @@ pub async fn run(args: &Args, output: Output) -> Result<()> {
         }
         _ => through_rancher(args, input.as_ref()).await?,
     };
-    let reports = [args.evidence.ignore.apply(report)];
+    let reports = [args.evidence.tailor(report)];
     evidence::print(&reports, output)?;
     evidence::verdict(&reports)
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use drover_core::{
     ClusterSecrets, Draft,
     check::{self, Known, Question, Report, Snapshot},
@@ -62,13 +62,13 @@ pub async fn run(args: &Args, output: Output) -> Result<()> {
                 let cluster = find(&rancher, name).await?;
                 let report = examine(&rancher, Question::After, &cluster, None, args.evidence.gather().await?).await?;
                 if args.fix {
-                    return fix(args, &rancher, &cluster, args.evidence.ignore.apply(report), output).await;
+                    return fix(args, &rancher, &cluster, args.evidence.tailor(report), output).await;
                 }
                 vec![report]
             }
         }
     };
-    let reports: Vec<Report> = reports.into_iter().map(|report| args.evidence.ignore.apply(report)).collect();
+    let reports: Vec<Report> = reports.into_iter().map(|report| args.evidence.tailor(report)).collect();
     let ticket = || {
         reports
             .iter()
@@ -80,6 +80,9 @@ pub async fn run(args: &Args, output: Output) -> Result<()> {
         Some(path) if is_stdin(path) => report::data(ticket())?,
         Some(path) => files::write(path, &ticket(), false).and_then(|()| evidence::print(&reports, output))?,
         None => evidence::print(&reports, output)?,
+    }
+    if args.name.is_some() && !args.evidence.is_given() && reports[0].is_incomplete {
+        report::say("to look at the cluster itself, add --context CONTEXT, or give that output with --from");
     }
     evidence::verdict(&reports)
 }
@@ -109,6 +112,12 @@ async fn all(rancher: &Rancher) -> Result<Vec<Report>> {
 }
 
 async fn fix(args: &Args, rancher: &Rancher, cluster: &Observed, found: Report, output: Output) -> Result<()> {
+    if let Some(finding) =
+        found.findings.iter().find(|finding| ["other-cluster", "other-server"].contains(&finding.rule))
+    {
+        report::say(finding.to_text().trim_end());
+        bail!("nothing was changed: what was read may be of another cluster than {}", cluster.id());
+    }
     let mut draft = cluster.draft();
     for finding in &found.findings {
         report::say(finding.to_text().trim_end());

@@ -11,6 +11,7 @@ use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser};
 use drover_core::{
     check::{self, Finding, MAX_BYTES, Report, Snapshot},
     redact,
+    render::shell_word,
 };
 use serde_json::{Value, json};
 
@@ -57,6 +58,16 @@ impl Args {
             add_dump(&mut snapshot, path).with_context(|| format!("cannot read {name}"))?;
         }
         Ok((!self.from.is_empty()).then_some(snapshot))
+    }
+
+    /// A report without what the user has passed over, and with their context in its commands.
+    pub fn tailor(&self, report: Report) -> Report {
+        let mut report = self.ignore.apply(report);
+        for (finding, context) in report.findings.iter_mut().zip(self.context.iter().cycle()) {
+            finding.command =
+                finding.command.replace("--context CONTEXT", &format!("--context {}", shell_word(context)));
+        }
+        report
     }
 
     /// Whether there is evidence of one particular cluster.

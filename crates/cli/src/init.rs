@@ -74,6 +74,9 @@ pub fn run(args: Args, output: Output) -> Result<()> {
     let listed = draft.get(&Path::of(&["clusters"])).items();
     if let Some(known) = listed.iter().find(|cluster| cluster.field("name").as_str() == args.name) {
         report::say(format_args!("{} is already in {}; nothing changed", args.name, source.name));
+        if args.proxy.is_some() {
+            report::say("note: --proxy counts only for a new cluster; edit its `agentEnvVars` in the file");
+        }
         return result(&args, known.field("id"), output);
     }
 

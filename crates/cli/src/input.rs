@@ -45,6 +45,7 @@ impl Args {
             Draft::parse(&source.text).and_then(|draft| validate(&draft)).map_err(|found| source.blame(found))?;
         let secret_source = self.secrets.as_deref().map(Source::read).transpose()?.unwrap_or_default();
         let secrets = Secrets::parse(&secret_source.text, &inventory).map_err(|found| secret_source.blame(found))?;
+        FileProblems { file: secret_source.name, problems: secrets.warnings().clone() }.warn();
         Ok(Input { source, inventory, secrets })
     }
 }

@@ -24,9 +24,9 @@ const NAMED: usize = 50;
 pub struct Args {
     #[command(flatten)]
     input: input::Args,
-    /// Exit with status 1 if Rancher has drifted from the file
-    #[arg(long)]
-    check: bool,
+    /// Exit with this status if Rancher has drifted from the file; --check=3 tells drift from a failure [default: 1]
+    #[arg(long, value_name = "STATUS", num_args = 0..=1, require_equals = true, default_missing_value = "1")]
+    check: Option<std::num::NonZeroU8>,
     #[command(flatten)]
     connection: connection::Args,
 }
@@ -48,7 +48,10 @@ pub async fn run(args: &Args, output: Output) -> Result<()> {
         Output::Json => report::json(&pending.to_json())?,
         Output::Text => report::data(pending.to_text())?,
     }
-    ensure!(!args.check || pending.changes.len() + pending.left_out == 0, "Rancher differs from the file");
+    if let Some(status) = args.check {
+        ensure!(pending.changes.len() + pending.left_out == 0, report::Drift(status.get()));
+        ensure!(pending.unchanged > 0, "the file reaches no cluster, so nothing was checked");
+    }
     Ok(())
 }
 
@@ -59,6 +62,8 @@ impl Pending {
         let clusters = rancher.clusters(depth).await?;
         let planned = plan::plan(rancher.context(), &input.inventory, &input.secrets, &clusters);
         let mut planned = planned.map_err(|found| input.source.blame(found))?;
+        let clouds = rancher.check_clouds(&input.inventory, &planned.changes).await?;
+        planned.warnings.extend(clouds.clone().or(clouds).map_err(|found| input.source.blame(found))?);
         planned.warnings.extend(input.inventory.warnings().clone());
         Ok((Self::new(planned, &input.source), clusters))
     }

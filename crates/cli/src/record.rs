@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use drover_core::{
     Server,
     plan::{Change, Observed, rollout::Rollout, undo},
@@ -14,7 +14,10 @@ use etcetera::BaseStrategy;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use crate::files::{self, Source};
+use crate::{
+    files::{self, Source},
+    report,
+};
 
 /// One record, as it was before this run.
 #[derive(Clone)]
@@ -28,32 +31,27 @@ pub struct Record {
 pub struct Records {
     /// The newest first.
     open: Vec<Record>,
-    /// What the names of new ones start with, unless the user chose the file.
-    stem: Option<PathBuf>,
+    /// What the names of numbered ones start with.
+    stem: PathBuf,
+    /// Whether the user named the file. It then holds the newest, and the older ones are numbered beside it.
+    is_chosen: bool,
 }
 
 impl Records {
-    /// The record at the path that the user chose.
+    /// The record at the path that the user chose, and the unfinished ones before it.
     pub fn chosen(path: &Path) -> Result<Self> {
-        Ok(Self { open: vec![Record::read(path.into())?], stem: None })
+        let newest = Record::read(path.into())?;
+        let older = if undo::is_finished(&newest.earlier) { Vec::new() } else { unfinished(path)? };
+        Ok(Self { open: [vec![newest], older].concat(), stem: path.into(), is_chosen: true })
     }
 
     /// The unfinished records of this cluster file on this Rancher, in Drover's own folder.
     pub fn of_file(server: &Server, file: &Path) -> Result<Self> {
         let home = etcetera::choose_base_strategy().context("you have no home folder; add --record")?;
-        let folder = home.state_dir().unwrap_or_else(|| home.data_dir());
         let digest = Sha256::digest(format!("{} {}", server.url, std::path::absolute(file)?.display()));
+        let folder = home.state_dir().unwrap_or_else(|| home.data_dir());
         let stem = folder.join(format!("drover/undo-{}", hex::encode(&digest[..4])));
-        let paths: Vec<PathBuf> = numbered(&stem).take_while(|path| path.exists()).collect();
-        let mut open = Vec::new();
-        for path in paths.into_iter().rev() {
-            match Record::read(path)? {
-                record if undo::is_finished(&record.earlier) => break,
-                record if record.earlier.is_null() => {}
-                record => open.push(record),
-            }
-        }
-        Ok(Self { open, stem: Some(stem) })
+        Ok(Self { open: unfinished(&stem)?, stem, is_chosen: false })
     }
 
     /// Where they are, the newest first.
@@ -71,15 +69,19 @@ impl Records {
     pub fn begin(&mut self, server: &Server, rollout: &Rollout) -> Result<Record> {
         const ADVICE: &str = "nothing was changed; choose a place for the undo record with --record";
         let fresh = undo::record(server, rollout, &Value::Null);
-        match (self.open.first(), &self.stem) {
-            (Some(last), _) if last.earlier.is_null() || undo::covers(&last.earlier, &fresh) => {}
-            (Some(last), None) => {
-                bail!("nothing was changed: {} records other changes; name a new file", last.path.display())
+        if !self.open.first().is_some_and(|last| last.earlier.is_null() || undo::covers(&last.earlier, &fresh)) {
+            if let Some(last) = self.open.first().filter(|_| self.is_chosen) {
+                let refusal = || format!("nothing was changed: {} is in the way", last.path.display());
+                undo::check(server, &last.earlier).with_context(refusal)?;
             }
-            (_, stem) => {
-                let path = reserve(stem.as_deref().context(ADVICE)?).context(ADVICE)?;
-                self.open.insert(0, Record { path, earlier: Value::Null });
+            let mut path = reserve(&self.stem).context(ADVICE)?;
+            if self.is_chosen {
+                fs::rename(&self.stem, &path).context(ADVICE)?;
+                report::say(format_args!("the earlier record is now {}", path.display()));
+                path = std::mem::replace(&mut self.open[0].path, path);
+                self.open.retain(|record| !undo::is_finished(&record.earlier));
             }
+            self.open.insert(0, Record { path, earlier: Value::Null });
         }
         self.open[0].write(server, rollout).context(ADVICE)?;
         Ok(self.open[0].clone())
@@ -111,6 +113,20 @@ pub fn parse(source: &Source) -> Result<Value> {
         serde_json::from_str(&source.text).with_context(|| format!("{} is not an undo record", source.name))?;
     ensure!(record.is_object(), "{} is not an undo record", source.name);
     Ok(record)
+}
+
+/// The numbered records since the last finished one, the newest first.
+fn unfinished(stem: &Path) -> Result<Vec<Record>> {
+    let paths: Vec<PathBuf> = numbered(stem).take_while(|path| path.exists()).collect();
+    let mut open = Vec::new();
+    for path in paths.into_iter().rev() {
+        match Record::read(path)? {
+            record if undo::is_finished(&record.earlier) => break,
+            record if record.earlier.is_null() => {}
+            record => open.push(record),
+        }
+    }
+    Ok(open)
 }
 
 fn numbered(stem: &Path) -> impl Iterator<Item = PathBuf> {

@@ -33,6 +33,10 @@ pub struct FileProblems {
 #[derive(Debug)]
 pub struct WrongCall(pub String);
 
+/// Rancher differs from the file. It holds the exit status that the user chose for that.
+#[derive(Debug)]
+pub struct Drift(pub u8);
+
 /// Prints data.
 pub fn data(bytes: impl AsRef<[u8]>) -> Result<()> {
     Ok(io::stdout().lock().write_all(bytes.as_ref())?)
@@ -99,7 +103,7 @@ pub fn failure(error: &anyhow::Error, output: Output) -> ExitCode {
         (Some(found), Output::Text) => say(found),
         (None, _) => say(format_args!("error: {error:#}")),
     }
-    ExitCode::from(if error.is::<WrongCall>() { 2 } else { 1 })
+    ExitCode::from(error.downcast_ref().map_or(if error.is::<WrongCall>() { 2 } else { 1 }, |Drift(status)| *status))
 }
 
 fn say_if_failed(printed: Result<()>) {
@@ -149,5 +153,12 @@ impl fmt::Display for WrongCall {
     }
 }
 
+impl fmt::Display for Drift {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Rancher differs from the file")
+    }
+}
+
+impl std::error::Error for Drift {}
 impl std::error::Error for FileProblems {}
 impl std::error::Error for WrongCall {}

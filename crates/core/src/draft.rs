@@ -55,6 +55,24 @@ impl Draft {
         validate::cluster_file(&self.0, Some(server))
     }
 
+    /// Checks every field without a Rancher. A file that only edits clusters need not describe one, and is then
+    /// checked for the newest release.
+    ///
+    /// # Errors
+    /// As [`Draft::validate`].
+    pub fn validate_alone(&self) -> Result<Inventory, Problems> {
+        let rancher = self.0.field("rancher");
+        let only_edits =
+            self.0.field("clusters").items().iter().all(|cluster| cluster.field("route").as_str() == "existing");
+        if !only_edits || rancher.entries().iter().any(|(key, _)| key != "url") {
+            return self.validate();
+        }
+        let url = rancher.field("url").as_str().parse().or_else(|_| "https://rancher.example.com".parse());
+        let url = url.map_err(|why: String| Problems::one(Path::of(&["rancher", "url"]), why))?;
+        let (settings, ca_checksum, namespace_options) = Default::default();
+        self.validate_for(&Server { url, version: crate::Version::newest(), ca_checksum, settings, namespace_options })
+    }
+
     /// Checks only that this is a cluster file that this Drover can read.
     ///
     /// # Errors

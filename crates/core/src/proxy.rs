@@ -92,6 +92,15 @@ pub fn split_login(url: &str) -> Option<(String, Login)> {
     Some((bare, Login { username: decode(username), password: decode(password).into() }))
 }
 
+/// Whether the variables name a proxy, and have a login for none.
+pub fn lacks_login(variables: &[EnvVar]) -> bool {
+    let addresses = || variables.iter().filter(|variable| names_proxy(&variable.name)).map(value_of);
+    addresses().any(|address| !address.is_empty()) && !addresses().any(|address| address.contains('@'))
+}
+
+/// What to say where a cluster has `proxyLogin` and [`lacks_login`].
+pub(crate) const NO_LOGIN: &str = "the proxy needs a login; give it with the secrets, under `proxy`";
+
 /// The variables, with `login` written into each proxy address that has none.
 pub(crate) fn with_login(variables: &[EnvVar], login: Option<&Login>) -> Vec<EnvVar> {
     let mut variables = variables.to_vec();

@@ -16,7 +16,7 @@ const KEYS: [&str; 5] = ["token", "registry", "proxy", "username", "password"];
 
 /// Each cluster's secrets, checked against the cluster file.
 #[derive(Clone, Debug, Default)]
-pub struct Secrets(HashMap<String, ClusterSecrets>);
+pub struct Secrets(HashMap<String, ClusterSecrets>, Problems);
 
 /// One cluster's secrets.
 #[derive(Clone, Debug, Default)]
@@ -54,7 +54,8 @@ struct LoginEntry {
 }
 
 impl Secrets {
-    /// Reads a secrets file: a map from cluster names to their secrets. Entries for clusters that the inventory lacks are ignored.
+    /// Reads a secrets file: a map from cluster names to their secrets. Entries for clusters that the inventory
+    /// lacks are passed over, with a warning.
     ///
     /// # Errors
     /// All problems at once, such as a command that belongs to another Rancher or cluster. None quotes a secret.
@@ -64,7 +65,13 @@ impl Secrets {
         let mut secrets = Self::default();
         let mut owners = HashMap::new();
         for (name, entry) in entries {
-            let Some(cluster) = inventory.get(&name) else { continue };
+            let Some(cluster) = inventory.get(&name) else {
+                // One is enough to show a slip, and a file that serves several cluster files has many.
+                if secrets.1.is_empty() {
+                    secrets.1.warn(Path::of(&[&name]), "not used: the cluster file has no cluster of this name");
+                }
+                continue;
+            };
             let checked = check(entry, Some((cluster, inventory.server())), &Path::of(&[&name]), &mut problems);
             let token = checked.token().map(str::to_owned);
             if let Some(owner) = token.and_then(|token| owners.insert(token, &cluster.name)) {
@@ -79,7 +86,13 @@ impl Secrets {
             path: problem.path.steps().iter().take_while(is_known).cloned().collect(),
             ..problem
         };
+        secrets.1 = std::mem::take(&mut secrets.1).locate(source).into_iter().map(hide).collect();
         problems.or(secrets).map_err(|problems| problems.locate(source).into_iter().map(hide).collect())
+    }
+
+    /// What is valid but probably not meant, each with its line.
+    pub fn warnings(&self) -> &Problems {
+        &self.1
     }
 
     /// Sets one cluster's secrets.

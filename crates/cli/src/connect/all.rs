@@ -72,7 +72,12 @@ pub async fn run(args: &Args, source: &Path, output: Output) -> Result<()> {
     };
     report::must_arrive(printed)?;
     let behind = jobs.iter().filter(|job| matches!(job.state, State::Waiting | State::Failed)).count();
-    ensure!(behind == 0, "{} not active; run this again to do the rest", report::count(behind, "cluster"));
+    let active = jobs.iter().filter(|job| job.state == State::Active).count();
+    ensure!(
+        behind == 0,
+        "{active} active, {} not active; run this again to do the rest",
+        report::count(behind, "cluster")
+    );
     Ok(())
 }
 

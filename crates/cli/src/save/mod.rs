@@ -22,7 +22,7 @@ use crate::{
 pub struct Args {
     #[command(flatten)]
     confirm: confirm::Args,
-    /// Wait until all changed agents run with their new settings, disconnected ones too [default: 600]
+    /// Wait until all changed agents run with their new settings, disconnected ones too; as in --wait=60 [default: 600]
     #[arg(long, value_name = "SECONDS", num_args = 0..=1, require_equals = true, default_missing_value = "600")]
     wait: Option<u64>,
 }
@@ -36,6 +36,10 @@ pub struct Pace<'a> {
 }
 
 impl Args {
+    pub fn waits(&self) -> bool {
+        self.wait.is_some()
+    }
+
     /// To know Fleet's answer to a change, one must have seen its state before.
     pub fn depth(&self) -> Depth {
         if self.wait.is_some() { Depth::State } else { Depth::Settings }
@@ -127,7 +131,7 @@ impl Args {
         } else if behind > 0 {
             let behind = report::count(behind, "cluster");
             let message = format!("saved, but not yet applied on {behind}; `drover list` shows when it is");
-            ensure!(self.wait.is_none(), message);
+            ensure!(self.wait.is_none(), "{message}, and `drover doctor NAME` why not");
             report::say(message);
         }
         Ok(())

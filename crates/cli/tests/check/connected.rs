@@ -37,6 +37,7 @@ async fn an_import_is_checked_before_it_connects_and_guarded_afterwards() {
     drover.run("connect new-lab --context testbed --yes").is(1, "hosts a Rancher");
     drover.run("connect new-lab --context testbed --yes --ignore hosts-rancher").is(0, "new-lab is active");
     testbed.settle().await.unwrap();
+    drover.run("doctor shop-us --context testbed --fix --yes").is(1, "may be of another cluster");
     for arguments in ["doctor new-lab", "doctor new-lab --context testbed"] {
         drover.run(arguments).is(1, "Helm operations: no node").is(1, "1 finding\n");
     }

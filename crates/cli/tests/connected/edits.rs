@@ -192,10 +192,9 @@ async fn what_cannot_work_is_refused_and_what_has_not_worked_is_not_called_done(
     run.fails(1, "not yet applied on 2 clusters").says("the cluster is disconnected").says("pods are not running yet");
     bed.settle().await;
 
-    // An undo leaves alone what someone has changed since, and a record is never replaced.
+    // An undo leaves alone what someone has changed since.
     let theirs = json!({"appendTolerations": [{"key": "theirs", "operator": "Exists"}]});
     bed.meddle("c-shpus", json!({"clusterAgentDeploymentCustomization": theirs})).await;
-    bed.drover(Admin, "apply clusters.yaml --yes --record undo.json").await.fails(1, "records other changes");
     bed.drover(Admin, "undo undo.json --yes").await.fails(1, "someone has changed it since");
     assert_eq!(
         (bed.cluster("c-shpus").await.at(SAVED), bed.cluster("c-lost1").await.at(SAVED)),

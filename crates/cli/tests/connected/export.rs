@@ -105,3 +105,35 @@ async fn a_proxy_password_stays_in_rancher_and_out_of_sight(version: Version) {
         assert_eq!(variables().await[0]["value"], Value::from("http://other.example.com:3128"));
     }
 }
+
+#[tokio::test]
+async fn nothing_is_made_without_a_login_or_a_credential_that_it_needs() {
+    let bed = Bed::start(options(Version::NEWEST)).await;
+    let proxy = json!([{"name": "HTTPS_PROXY", "value": format!("http://agent:{PASSWORD}@proxy:3128")}]);
+    bed.meddle("c-shpus", json!({"agentEnvVars": proxy})).await;
+    let file = bed.drover(Admin, "export --cluster shop-us").await.ok().says("proxyLogin: true").out;
+    bed.write("clusters.yaml", &file);
+    bed.drover(Admin, "render clusters.yaml --format rancher").await.fails(1, "the proxy needs a login");
+    bed.drover(Admin, "render clusters.yaml --format terraform --out module").await.ok();
+    let module = std::fs::read_to_string(bed.path("module/shop-us.cluster.tf")).unwrap();
+    assert!(module.contains("HTTPS_PROXY") && !module.contains("proxy:3128"), "it asks for the value:\n{module}");
+
+    // The scheme comes with the login, so an address without one is still the same.
+    bed.write("clusters.yaml", &file.replace("http://proxy", "proxy"));
+    bed.drover(Admin, "plan clusters.yaml --check").await.ok();
+    bed.write("clusters.yaml", &file.replace("shop-us", "shop-eu").replace("c-shpus", "c-shpeu"));
+    bed.write("secrets.yaml", "shop-ue: {proxy: {username: agent, password: other}}");
+    let run = bed.drover(Admin, "plan clusters.yaml --secrets secrets.yaml").await;
+    run.fails(1, "the proxy needs a login").says("secrets.yaml:1:1: warning: not used");
+
+    let eks = |name, credential| {
+        [format!(
+            "name: a, route: register, eks: {{name: {name}, region: eu-west-1, credential: 'cattle-global-data:{credential}'}}"
+        )]
+    };
+    bed.describe(&eks("checkout", "cc-aks01"));
+    bed.drover(Admin, "plan clusters.yaml").await.fails(1, "you have cattle-global-data:cc-eks01");
+    bed.describe(&eks("chekout", "cc-eks01"));
+    bed.drover(Admin, "plan clusters.yaml").await.ok().says("lists no cluster of this name");
+    bed.drover(Admin, "apply clusters.yaml --yes --wait=2").await.fails(1, "Rancher has yet to reach it");
+}

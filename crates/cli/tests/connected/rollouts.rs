@@ -150,6 +150,18 @@ async fn an_owner_makes_a_profile_of_one_cluster_and_gives_it_to_the_others() {
     bed.testbed.set_connected("c-shpus", false);
     bed.settle().await;
     bed.drover(Restricted, &apply).await.ok().says("no changes");
+
+    // A record of other changes is put aside, and a change that has not come back fails its retry too.
+    bed.testbed.set_stalled("c-m-custom01", true);
+    describe(&bed, "clusterAgent: {overrideAffinity: {}}, clusters: [edge-rke2]");
+    let apply = format!("{APPLY} --record undo.json --wait=2");
+    bed.drover(Restricted, "plan profiles.yaml --check=3").await.fails(3, "differs");
+    bed.drover(Restricted, &apply).await.fails(1, "not yet applied").says("now undo.1.json");
+    bed.drover(Restricted, &apply).await.fails(1, "not yet applied").says("no changes");
+    bed.drover(Restricted, "undo undo.1.json").await.fails(2, "-   value: eu");
+    describe(&bed, "clusters: [no-such]");
+    bed.drover(Restricted, "plan profiles.yaml --check").await.fails(1, "nothing was checked");
+    bed.drover(Restricted, "validate profiles.yaml").await.ok();
     bed.describe(&["shop-us", "edge-rke2"].map(|name| format!("name: {name}, route: existing, labels: {{a: b}}")));
     bed.drover(Restricted, "apply clusters.yaml --yes --pause-after 1").await.fails(1, "saved at once");
 }

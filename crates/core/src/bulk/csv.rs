@@ -77,7 +77,7 @@ fn row(record: &Record, columns: &[Column]) -> Row {
             "name" => cluster.set(&Path::of(&["name"]), Node::text(as_text)),
             "context" => row.context = as_text.into(),
             "proxy" => address = value,
-            "route" | "versionManagement" => cluster.set(&Path::of(&[field]), Node::plain(&value.to_ascii_lowercase())),
+            "route" | "versionManagement" => cluster.set(&Path::of(&[field]), word(value)),
             VARIABLES => cluster.set(&Path::of(&[field]).index(usize::MAX), Node::of(&proxy::variable(key, value))),
             "labels" if key.is_empty() => fault = add_labels(&mut cluster, value).err(),
             "labels" | "annotations" => fault = add(&mut cluster, field, key, value).err(),
@@ -90,6 +90,15 @@ fn row(record: &Record, columns: &[Column]) -> Row {
     complete(&mut cluster, address);
     row.describe(cluster);
     row
+}
+
+/// A route or a yes or no, which a spreadsheet writes in capitals and in its user's language.
+fn word(cell: &str) -> Node {
+    match cell.to_ascii_lowercase().as_str() {
+        "wahr" | "vrai" | "verdadero" | "verdadeiro" | "vero" | "waar" => Node::plain("true"),
+        "falsch" | "faux" | "falso" | "onwaar" => Node::plain("false"),
+        other => Node::plain(other),
+    }
 }
 
 /// Adds what follows from the cells together: the route, and the variables for the proxy at `address`.

@@ -39,6 +39,7 @@ macro_rules! formats {
             pub(crate) fn check(self, request: &Request) -> Result<(), Problems> {
                 match self {
                     _ if request.cluster.route() == Route::Existing => Ok(()),
+                    _ if !self.is_export() && request.lacks_login() => request.refuse(crate::proxy::NO_LOGIN),
                     $(Self::$name => $check(request),)*
                 }
             }

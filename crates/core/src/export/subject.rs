@@ -88,8 +88,8 @@ impl<'a> Subject<'a> {
     pub fn notes(&self) -> impl Iterator<Item = &'static str> {
         let is_plain = |variable: &EnvVar| proxy::names_proxy(&variable.name) && !proxy::value_of(variable).is_empty();
         let proxy = self.cluster.env_vars().iter().any(is_plain).then_some(
-            "This export takes the proxy to need no login. If it needs one, render again with that login in the \
-             secrets; the export then asks for it without holding it.",
+            "This export takes the proxy to need no login. If it needs one, add `proxyLogin: true` to the \
+             cluster; the export then asks for it without holding it.",
         );
         let unset = !self.cluster.unset.is_empty();
         proxy.into_iter().chain(unset.then_some("No export carries out `unset`. Use `drover apply` for that."))
@@ -111,7 +111,10 @@ impl<'a> Subject<'a> {
 /// The names of the variables that hold a login, whether it is written in the cluster file or in the secrets.
 pub fn secret_variables(request: &Request) -> Vec<String> {
     let variables = proxy::with_login(request.cluster.env_vars(), request.secrets.proxy.as_ref());
-    let is_secret = |variable: &EnvVar| redact::redact(proxy::value_of(variable)) != proxy::value_of(variable);
+    let is_secret = |variable: &EnvVar| match proxy::value_of(variable) {
+        "" => false,
+        value => redact::redact(value) != value || request.lacks_login() && proxy::names_proxy(&variable.name),
+    };
     variables.into_iter().filter(is_secret).map(|variable| variable.name).collect()
 }
 

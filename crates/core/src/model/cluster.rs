@@ -30,6 +30,8 @@ file_struct! {
         pub registry: Option<Registry>,
         /// Variables for the cluster agent and the Fleet agent.
         pub agent_env_vars: Option<Vec<EnvVar>>,
+        /// Whether the proxy needs a login. That is in the secrets or in Rancher, and nothing is made without it.
+        pub proxy_login: bool,
         /// Settings of the cluster agent.
         pub cluster_agent: Option<Box<Customization>>,
         /// Settings of the Fleet agent.

@@ -56,6 +56,7 @@ impl Change {
             problems.error(path.key("id"), format!("Rancher shows you no cluster with this id; {fix}"));
         }
         let (mut fields, pull_secret) = wanted(context, cluster, secrets);
+        problems.check(path.key(PROXY_LOGIN), check_login(cluster, &fields));
         fields.retain(|_, value| !value.is_null());
         let edits: Vec<Edit> =
             fields.into_iter().map(|(field, after)| Edit { field, before: Value::Null, after }).collect();
@@ -86,6 +87,7 @@ impl Change {
             problems.check(variables.path(path), logins::keep(wanted, base.value(&variables)));
         }
 
+        problems.check(path.key(PROXY_LOGIN), check_login(cluster, &fields));
         let minds_cluster_agent = cluster.cluster_agent.is_some()
             || cluster.unset.iter().any(|name| Field(name.clone()).agent() == Some(Agent::Cluster));
         let mut edits = Vec::new();
@@ -144,6 +146,13 @@ fn check(context: &Context, base: &Observed, edit: &Edit) -> Result<(), String> 
         _ => return Ok(()),
     };
     Err(refusal.into())
+}
+
+fn check_login(cluster: &Cluster, fields: &Fields) -> Result<(), String> {
+    let Some(variables) = fields.get(&Field(ENV_VARS.into())).filter(|_| cluster.proxy_login) else { return Ok(()) };
+    let mut wanted = Value::Null;
+    wanted[ENV_VARS] = variables.clone();
+    if proxy::lacks_login(field::read_cluster(&wanted).env_vars()) { Err(proxy::NO_LOGIN.into()) } else { Ok(()) }
 }
 
 fn check_scheduling(context: &Context, edit: &Edit) -> Result<(), String> {

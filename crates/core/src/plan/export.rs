@@ -20,7 +20,8 @@ pub struct Export {
 
 /// Describes `observed`, sorted by name.
 pub fn export(server: &Server, observed: &[Observed]) -> Export {
-    let mut clusters: Vec<Cluster> = observed.iter().map(Observed::cluster).collect();
+    let describe = |found: &Observed| Cluster { proxy_login: found.has_proxy_login(), ..found.cluster() };
+    let mut clusters: Vec<Cluster> = observed.iter().map(describe).collect();
     clusters.sort_by(|a, b| (&a.name, &a.id).cmp(&(&b.name, &b.id)));
     // Rancher's names can repeat and the file's cannot, so such clusters go by their ids.
     let mut counts: HashMap<String, usize> = HashMap::new();

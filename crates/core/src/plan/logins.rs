@@ -59,7 +59,10 @@ pub(super) fn keep(wanted: &mut Value, current: &Value) -> Result<(), String> {
         let namesake = current.iter().find(|old| old.text("name") == name);
         let is_same = |old: &&Value| {
             let old = old.text("value");
-            !old.is_empty() && [old, &redact::strip(without_key(old))].contains(&value)
+            let bare = redact::strip(without_key(old));
+            // An address gets the scheme that it lacked along with its login.
+            let short = bare.strip_prefix("http://").filter(|_| bare != old).unwrap_or(old);
+            !old.is_empty() && [old, &bare, short].contains(&value)
         };
         let had_login = namesake.is_some_and(|old| redact::login_in(old.text("value")).is_some());
         match namesake.into_iter().chain(current).find(is_same) {

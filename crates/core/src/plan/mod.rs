@@ -198,7 +198,11 @@ fn left_alone(cluster: &Cluster, found: &Observed, path: &Path, problems: &mut P
     for (key, is_different, reason) in [
         ("fleetWorkspaceName", differs(&cluster.fleet_workspace_name, theirs.workspace()), "move a cluster"),
         ("kubernetesVersion", differs(&cluster.kubernetes_version, release), "upgrade a cluster"),
-        ("route", !found.is_described_by(cluster), "change what kind of cluster it is, or its cloud identity"),
+        (
+            "route",
+            !found.is_described_by(cluster),
+            "change its kind or its cloud identity; to start again, use `drover detach`",
+        ),
     ] {
         if is_different {
             problems.warn(path.key(key), format!("differs from Rancher and is left alone: Drover does not {reason}"));

@@ -132,6 +132,13 @@ impl Observed {
         field::read_cluster(&value)
     }
 
+    /// Whether a proxy's address has a login, which [`Observed::cluster`] leaves out.
+    pub fn has_proxy_login(&self) -> bool {
+        let variables = self.value(&Field(field::ENV_VARS.into())).as_array().into_iter().flatten();
+        let mut proxies = variables.filter(|variable| crate::proxy::names_proxy(variable.text("name")));
+        proxies.any(|variable| crate::redact::login_in(variable.text("value")).is_some())
+    }
+
     /// A cluster file that holds only this cluster, for a form to edit. Check it with [`Draft::validate_for`].
     pub fn draft(&self) -> Draft {
         let mut cluster = self.cluster();

@@ -44,7 +44,15 @@ impl Change {
             ..risk(
                 true,
                 what,
-                "Undo the change in Rancher, then run this with a kubeconfig that does not go through Rancher:",
+                match base.is_connected() {
+                    true => {
+                        "Undo the change in Rancher, then run this with a kubeconfig that does not go through Rancher:"
+                    }
+                    false => {
+                        "If such a change has cut its agent off already, saving cannot reach it. Save, then run this \
+                              with a kubeconfig that does not go through Rancher:"
+                    }
+                },
             )
         };
         let has_tunnel = restarts.contains(&Agent::Cluster);

@@ -37,7 +37,7 @@ pub fn stages(cluster: &Observed) -> Vec<Stage> {
         ClusterKind::Custom | ClusterKind::NodeDriver => {
             ("Nodes have joined", "Nothing starts until etcd, control plane and worker each have a node.")
         }
-        _ if needs_manifest(cluster) => ("The agent has called in", "Put the agent manifest on the cluster."),
+        _ if needs_manifest(cluster) => ("The agent has called in", "It does once its manifest is on the cluster."),
         ClusterKind::Capi => ("The agent has called in", "Rancher Turtles puts the agent on the cluster."),
         _ => ("Rancher has installed its agent", "Rancher reaches the cluster with the cloud credential."),
     };

@@ -36,6 +36,11 @@ pub(crate) struct Request<'a> {
 }
 
 impl Request<'_> {
+    /// Whether the proxy needs a login that neither file gives.
+    pub fn lacks_login(&self) -> bool {
+        self.cluster.proxy_login && self.secrets.proxy.is_none() && crate::proxy::lacks_login(self.cluster.env_vars())
+    }
+
     pub fn refuse(&self, message: &str) -> Result<(), Problems> {
         Err(Problems::one(self.inventory.path_of(self.cluster), message))
     }

@@ -32,10 +32,19 @@ pub(super) fn check(cluster: &Cluster, path: &Path, problems: &mut Problems) {
             problems.error(path.key(key), "required");
         } else if value.contains(char::is_whitespace) {
             problems.error(path.key(key), format!("{} must not hold spaces", quoted(value)));
+        } else if key == "name" && value.starts_with("arn:") {
+            problems.error(path.key(key), "give the name alone, which is what follows `cluster/` in the ARN");
+        } else if key == "region" && is_zone(value) {
+            problems.error(path.key(key), format!("{} is a zone; its region lacks the last letter", quoted(value)));
         }
     }
     let is_id = |(namespace, name)| names::dns_label(namespace).and(names::dns_subdomain(name)).is_ok();
     if !credential.split_once(':').is_some_and(is_id) {
         problems.error(path.key("credential"), "must be a cloud credential's id, such as cattle-global-data:cc-8d7fq");
     }
+}
+
+/// Whether an AWS location ends as `eu-west-1a` does.
+fn is_zone(location: &str) -> bool {
+    matches!(location.as_bytes(), [.., b'-', b'0'..=b'9', b'a'..=b'z'])
 }

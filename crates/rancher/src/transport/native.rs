@@ -52,7 +52,7 @@ impl Native {
         }
         let http = builder.build().map_err(|error| {
             Error::Unusable(format!(
-                "cannot set up TLS: {}; if Rancher has a private CA, give it with --ca-file",
+                "cannot set up TLS: {}; if Rancher has a private CA, --ca-file must hold that one",
                 cause(error)
             ))
         })?;

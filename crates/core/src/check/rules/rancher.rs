@@ -177,6 +177,15 @@ pub fn undiagnosed(case: &Case<'_>, found: &mut Found) {
             "The nodes may not have joined. Only the log of Rancher's agent on a node tells.",
             "journalctl -u rancher-system-agent",
         ),
+        Some(ClusterKind::Registered)
+            if case.observed.as_ref().is_some_and(|observed| !observed.has_connected()) && !case.agent().exists() =>
+        {
+            (
+                "Rancher has yet to reach it. Compare its name, its place and its credential with the cloud's; \
+             they cannot be edited, so a wrong one means detaching the cluster and registering it again.",
+                "kubectl --context LOCAL -n cattle-system logs -l ke.cattle.io/operator --tail=200",
+            )
+        }
         _ if milestone.is_some() => (
             "The agent's log names no known failure, so the cause may be on Rancher's side.",
             "kubectl --context LOCAL -n cattle-system logs -l app=rancher --tail=500",

@@ -61,6 +61,11 @@ pub fn render(request: &Request) -> Output {
     );
     let own = file(format!("{name}.cluster.tf"), &about, &format!("\n{}", body.write()));
     let (module, chart) = shared.split_at(1);
+    if subject.cluster.id.is_some() && !is_adopted {
+        notes.push(
+            "If Rancher has this cluster already, add its id to the variable existing_ids, or the plan creates it.",
+        );
+    }
     notes.extend(subject.notes());
     Output { files: [module, &[own], values.as_slice(), chart].concat(), notes }
 }

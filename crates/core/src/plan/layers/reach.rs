@@ -6,7 +6,7 @@ use super::Layers;
 use crate::{
     ClusterSecrets, Index, Inventory, Problems, Severity,
     model::{Cluster, Profile, Route},
-    plan::{Change, Context, Observed, Plan, json::Json},
+    plan::{Change, Context, Observed, Plan},
     proxy, redact,
     tree::Path,
     validate,
@@ -100,8 +100,7 @@ pub fn profile_of(cluster: &Observed) -> (Profile, Vec<String>) {
             !is_secret
         });
     }
-    let variables = cluster.object(cluster.primary()).items("spec.agentEnvVars");
-    if variables.iter().any(|variable| redact::login_in(variable.text("value")).is_some()) {
+    if cluster.has_proxy_login() {
         omissions.push("the proxy's login is left out; a cluster keeps one that it has for the same address".into());
     }
     (profile, omissions)

@@ -186,9 +186,12 @@ impl Rollout {
 
     /// The counts, such as `5 done, 1 waiting, 294 queued`.
     pub fn tally(&self) -> String {
-        let mut counts = State::ALL.map(|state| (self.count(state), state.title()));
-        counts.reverse();
-        tally(&counts)
+        // A new cluster has no agent yet, so it is not called done.
+        let created = self.indexes(&|step| step.state == State::Done && step.change.base().is_none()).len();
+        let others =
+            |state: &State| (self.count(*state) - if *state == State::Done { created } else { 0 }, state.title());
+        let counts = [(created, "created")].into_iter().chain(State::ALL.iter().rev().map(others));
+        tally(&counts.collect::<Vec<_>>())
     }
 
     /// One line on how far it has come, with what a cluster that is awaited says.

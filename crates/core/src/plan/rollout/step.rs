@@ -1,7 +1,7 @@
 //! How far one cluster of a rollout has come.
 
 use crate::{
-    model::Agent,
+    model::{Agent, Route},
     plan::{
         Change, Field, Object, Observed,
         applied::{AgentState, Progress},
@@ -124,15 +124,23 @@ impl Step {
         let nodes = cluster.object(Object::Provisioning).condition("Updated");
         if self.change.rolls_nodes() && !matches!(nodes.text("status"), "" | "True") {
             self.detail = format!("Rancher is updating its nodes: {}", redact::message(nodes.text("message")));
+        } else if self.is_registered() && !cluster.is_connected() {
+            self.detail = "Rancher has yet to reach it".into();
         } else if behind.is_none() && matches!(self.state, State::Saved | State::Waiting) {
             self.state = State::Done;
         }
         self.agents = agents;
     }
 
+    /// Whether it is a new cluster that Rancher connects by itself.
+    fn is_registered(&self) -> bool {
+        self.change.creation().is_some_and(|creation| creation.cluster.route() == Route::Register)
+    }
+
     pub(super) fn mark_saved(&mut self) {
         self.is_saved = true;
         (self.state, self.detail) = match self.change.agents().is_empty() {
+            true if self.is_registered() => (State::Saved, String::new()),
             true => (State::Done, String::new()),
             false if self.was_connected => (State::Saved, String::new()),
             false => (State::Waiting, "it gets the change when it connects".into()),

@@ -24,7 +24,7 @@ const WAITING: &str = "waiting";
 const QUEUED: &str = "queued";
 /// Marks an edit that removes or replaces a password.
 const PASSWORD: &str = "password";
-/// Marks a record whose run goes in waves, so that the next run waits for what it has saved.
+/// Marks a record that has all these marks, so that the next run can tell what to wait for.
 const WAVES: &str = "waves";
 /// Marks a variable that an edit does not change, and that is recorded by its name alone.
 const KEPT: &str = "kept";
@@ -59,7 +59,7 @@ pub fn record(server: &Server, rollout: &Rollout, earlier: &Value) -> Value {
         }
     }
     let mut record = json!({"kind": KIND, "version": FORMAT_VERSION, "rancher": server.url.as_str()});
-    record[WAVES] = rollout.has_waves().into();
+    record[WAVES] = true.into();
     record["edits"] = edits.into();
     record
 }
@@ -119,7 +119,7 @@ pub fn check(server: &Server, record: &Value) -> Result<(), Problems> {
     if record.text("kind") != KIND {
         Err(Problems::one(Path::root(), "not a record that `drover apply --record` wrote"))
     } else if *record.at("version") != FORMAT_VERSION {
-        refuse("version", "this record is in the format of a newer Drover")
+        refuse("version", "this Drover reads only records whose version is the number 1")
     } else if !url.parse().is_ok_and(|url: ServerUrl| url.is_same_server(&server.url)) {
         refuse("rancher", &format!("this record is for {}, not {}", quoted(url), server.url))
     } else if !record.at("edits").is_array() || !record.items("edits").iter().all(Value::is_object) {
