@@ -12,6 +12,8 @@ export interface HostOptions {
 
 export class Mounted {
   show(route: string): void;
+  /** What the user should know before `unmount`, as sentences; empty if there is nothing. */
+  warning(): string;
   unmount(): void;
 }
 

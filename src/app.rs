@@ -19,6 +19,8 @@ pub fn app() -> View {
     let wizard = Wizard::restore();
     let connection = Connection::provide(wizard.server);
     let import = Import::new(connection);
+    provide_context(import);
+    crate::leaving::guard(import);
     let page = memo(move || match (host.page.get(), connection.link.get()) {
         (Page::Start, Link::Offline) => Page::Add(Step::Route),
         (page @ (Page::Add(_) | Page::Import | Page::Turtles), Link::Offline) | (page @ Page::Check, _) => page,
@@ -63,7 +65,8 @@ pub fn app() -> View {
         each(items, |(label, target)| {
             let is_current = target == current;
             let class = if is_current { "quiet current" } else { "quiet" };
-            button(class, label, move || host.go(&target)).attr_if(is_current, "aria-current", "page")
+            let state = when(target == Page::Rollouts && !is_current, crate::rollouts::reminder);
+            (button(class, label, move || host.go(&target)).attr_if(is_current, "aria-current", "page"), state)
         })
     };
     let place = move || match &*wizard.server.read() {
@@ -86,6 +89,7 @@ pub fn app() -> View {
             notices.view(),
         ),
     )
+    .keep_focus()
 }
 
 fn theme_switch() -> View {

@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use drover_core::{identity::Entropy, tree::MAX_BYTES};
 use gloo_file::{Blob, ObjectUrl};
-use leptos::prelude::{document, window};
+use leptos::prelude::{WindowListenerHandle, document, window, window_event_listener};
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::js_sys::Date;
 
-use crate::ui::set_timeout;
+use crate::ui::{Function, set_timeout};
 
 /// Offers bytes as a download.
 pub fn download(name: &str, content: &[u8]) {
@@ -39,6 +39,15 @@ pub async fn picked_file(input: web_sys::HtmlInputElement) -> Option<(String, Re
 /// Puts text on the clipboard, and says whether that worked. Only secure origins have one.
 pub async fn copy(text: &str) -> bool {
     window().is_secure_context() && JsFuture::from(window().navigator().clipboard().write_text(text)).await.is_ok()
+}
+
+/// Until the result is removed, the browser asks before it leaves the page whenever `is_needed`.
+pub fn ask_before_unload(is_needed: Function<(), bool>) -> WindowListenerHandle {
+    window_event_listener(leptos::ev::beforeunload, move |event| {
+        if is_needed.call(()) {
+            event.prevent_default();
+        }
+    })
 }
 
 /// What this tab stored, or else what any tab stored last. So two tabs never overwrite each other's work.

@@ -8,6 +8,7 @@ mod connected;
 mod form;
 mod host;
 mod import;
+mod leaving;
 mod page;
 mod profiles;
 mod rollouts;
@@ -21,6 +22,7 @@ use wasm_bindgen::prelude::*;
 
 use crate::{
     host::{Host, HostOptions},
+    import::Import,
     page::Page,
     ui::*,
 };
@@ -28,8 +30,8 @@ use crate::{
 /// A running Drover.
 #[wasm_bindgen]
 pub struct Mounted {
-    /// The view sets this, since it owns the signal.
-    page: Rc<OnceCell<RwSignal<Page>>>,
+    /// The view sets this, since it owns the signals.
+    state: Rc<OnceCell<(RwSignal<Page>, Import)>>,
     /// Dropping this removes the elements and stops all work.
     _view: Box<dyn Any>,
 }
@@ -37,21 +39,28 @@ pub struct Mounted {
 /// Starts Drover inside `element`.
 #[wasm_bindgen]
 pub fn mount(element: web_sys::HtmlElement, options: HostOptions) -> Mounted {
-    let page = Rc::new(OnceCell::new());
-    let shown = page.clone();
+    let state = Rc::new(OnceCell::new());
+    let shared = state.clone();
     let view = leptos::mount::mount_to_renderer(&element, move || {
-        let page = *shown.get_or_init(|| RwSignal::new(Page::parse(&options.route())));
+        let page = RwSignal::new(Page::parse(&options.route()));
         provide_context(Host::new(options, page));
-        app::app()
+        let view = app::app();
+        _ = shared.set((page, expect_context()));
+        view
     });
-    Mounted { page, _view: Box::new(view) }
+    Mounted { state, _view: Box::new(view) }
 }
 
 #[wasm_bindgen]
 impl Mounted {
     /// Shows the page at `route`.
     pub fn show(&self, route: &str) {
-        self.page.get().inspect(|page| page.set(Page::parse(route)));
+        self.state.get().inspect(|(page, _)| page.set(Page::parse(route)));
+    }
+
+    /// What to tell the user before [`Mounted::unmount`]; empty if there is nothing.
+    pub fn warning(&self) -> String {
+        self.state.get().map(|(_, import)| leaving::warning(*import)).unwrap_or_default()
     }
 
     /// Removes Drover, and frees everything that it holds.

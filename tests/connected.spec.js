@@ -74,6 +74,7 @@ for (const [version, user, options] of [
       await page.reload();
       const stages = page.getByRole('list', { name: 'Stages' });
       await expect(stages).toContainText('Waiting: ');
+      await expect(page.getByRole('region', { name: 'Checks' })).toContainText('It is not Active');
       const manifest = await download(page, 'Download lab.agent.yaml');
       await expect(page.getByRole('group', { name: 'Difference' })).toHaveCount(options.length ? 1 : 0);
       expect(manifest.includes('team: ')).toBe(options.length > 0);
@@ -85,6 +86,7 @@ for (const [version, user, options] of [
       execSync(await page.getByText('create --save-config').textContent(), { cwd: info.outputPath(), env });
       await expect(stages).not.toContainText(/Waiting: |Later: /);
       await expect(agent(page, 'Cluster agent')).toContainText('Applied');
+      await expect(page.getByRole('region', { name: 'Checks' })).not.toContainText('It is not Active');
       expect(await named('lab')).toHaveLength(1);
 
       // The import URL is the one address that must hold the registration token.
@@ -105,14 +107,16 @@ for (const [version, user, options] of [
         await startRoute(page, /^Register/);
         await field(page, 'Name').fill('');
         await pick(page, cloud);
-        await page.getByRole('combobox', { name: 'Cloud credential' }).selectOption({ index: 0 });
+        await page.getByRole('combobox', { name: 'Cloud credential' }).selectOption({ index: 1 });
         if (place) {
           await page.locator('form').getByRole('textbox').fill(place);
           await press(page, 'List clusters');
         }
         const clusters = field(page, 'Cluster to register');
+        // The arrow keys choose each cluster on the way, and the name must follow.
+        await clusters.press('ArrowDown');
         await clusters.selectOption({ label: await clusters.getByText(name).textContent() });
-        await expect(page.getByText('From now on, Rancher can change')).toBeVisible();
+        await expect(page.getByText('From now on, Rancher can')).toBeVisible();
         await step(page, 'Finish');
         await testbed.call('DELETE', '/testbed/requests');
         await press(page, 'Create in Rancher');
@@ -127,7 +131,7 @@ for (const [version, user, options] of [
       await startRoute(page, /^Custom/);
       await field(page, 'Name').fill('store');
       await expect(field(page, 'Kubernetes release')).toContainText('K3s');
-      await field(page, 'Kubernetes release').selectOption({ index: 0 });
+      await field(page, 'Kubernetes release').selectOption({ index: 1 });
       await step(page, 'Finish');
       await press(page, 'Create in Rancher');
       await expect(page.getByText(/--token •+ --ca-checksum \w{64} --worker$/)).toBeVisible();

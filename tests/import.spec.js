@@ -1,7 +1,7 @@
 // Bulk import in the page: offline, and through `drover serve` and the stand-in.
 import { execFileSync } from 'node:child_process';
 import { parse } from 'yaml';
-import { download, drover, expect, expectAccessible, field, press, stored, test } from './support/page.js';
+import { download, drover, enter, expect, expectAccessible, expectFocusIn, field, press, stored, test } from './support/page.js';
 import { serve } from './support/serve.js';
 import { startTestbed } from './support/testbed.js';
 
@@ -53,7 +53,7 @@ test('connected, the ticked rows are created past a fault, and their manifests c
     await field(page, 'A cluster file with profiles').fill(PROFILES);
     await press(page, 'Check the rows');
     await expect(summary(page)).toHaveText('3 new, 1 exists, 1 invalid');
-    await expect(row(page, 'shop-eu')).toContainText('never edits');
+    await expect(row(page, 'shop-eu')).toContainText('never edits a cluster, so open it under Clusters');
     await field(page, 'unticked').uncheck();
     await expectAccessible(page);
 
@@ -64,8 +64,9 @@ test('connected, the ticked rows are created past a fault, and their manifests c
     await testbed.get('/testbed/held');
     await testbed.control('release');
     await expect(row(page, 'second')).toContainText('422');
-    await press(page, 'Create 1 cluster');
+    await enter(page, 'Create 1 cluster');
     await expect(summary(page)).toHaveText('1 new, 2 created, 1 exists, 1 invalid');
+    await expectFocusIn(page.getByRole('main'));
     const { items } = await testbed.get('/apis/management.cattle.io/v3/clusters');
     const made = items.map(({ spec }) => spec).filter(({ displayName }) => ['first', 'second', 'unticked'].includes(displayName));
     expect(made.map((spec) => spec.clusterAgentDeploymentCustomization.appendTolerations[0].key)).toEqual(['a', 'a']);
@@ -77,8 +78,22 @@ test('connected, the ticked rows are created past a fault, and their manifests c
     expect(tar('-xO', 'README.txt')).toContain('kubectl --context two create --save-config -f second.agent.yaml');
     expect(tar('-xO', 'second.agent.yaml')).toContain('operator: Exists');
 
+    await press(page, 'See which have yet to connect');
+    await expect(page.getByRole('row')).toHaveText([/Name/, /first/, /new-lab/, /second/]);
+    await press(page, 'Import many');
     await press(page, 'Check the rows');
     await expect(summary(page)).toHaveText('1 new, 3 exists, 1 invalid');
+    await expect(field(page, 'unticked')).not.toBeChecked();
+
+    // Rancher has made the cluster, but its answer has not arrived.
+    await field(page, 'unticked').check();
+    await testbed.control('faults', { effect: { hold: 'after' }, methods: ['POST'], times: 1 });
+    await press(page, 'Create 1 cluster');
+    await testbed.get('/testbed/held');
+    await testbed.control('settle');
+    await press(page, 'Stop');
+    await expect(summary(page)).toHaveText('4 exists, 1 invalid');
+    await testbed.control('release');
   } finally {
     await testbed.stop();
   }

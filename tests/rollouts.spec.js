@@ -1,6 +1,6 @@
 // Profiles and rollouts in the page, through `drover serve` and the stand-in. `DROVER_CLUSTERS` sets the size.
 import { writeFileSync } from 'node:fs';
-import { download, drover, expect, expectAccessible, field, press, stored, test } from './support/page.js';
+import { download, drover, enter, expect, expectAccessible, expectFocusIn, field, press, stored, test } from './support/page.js';
 import { serve } from './support/serve.js';
 import { startTestbed } from './support/testbed.js';
 
@@ -42,7 +42,8 @@ test('a rollout halts on its canary, survives a closed tab and faults, and is un
   await expect(page.getByText(`matches ${SITES} clusters`)).toBeVisible();
   await testbed.control('clusters/c-00003/stall');
   await testbed.call('DELETE', '/testbed/requests');
-  await press(page, 'Preview the changes');
+  await enter(page, 'Preview the changes');
+  await expectFocusIn(page.getByRole('group', { name: 'Preview' }));
   await expect(page.getByRole('group', { name: 'Changes' })).toHaveCount(1, SLOW);
   await expect(field(page, 'Canary')).toBeVisible(SLOW);
   await field(page, 'Canary').selectOption('site-00003');
@@ -53,6 +54,10 @@ test('a rollout halts on its canary, survives a closed tab and faults, and is un
   await expect(progress(page)).toContainText('Rollout: stopped');
   await expect(progress(page).getByRole('listitem')).toContainText(/site-00003.*not running yet/);
   await expectAccessible(page);
+  await press(page, 'site-00003');
+  await expect(page.getByRole('navigation', { name: 'Drover' })).toContainText('Stopped');
+  await expect(page.getByRole('region', { name: 'Checks' })).toContainText('If an agent stays pending');
+  await go(page, 'Rollouts');
   expect(await writes()).toHaveLength(1);
   expect(await stored(page)).not.toContain('not-for-storage');
 
@@ -103,8 +108,10 @@ test('a rollout halts on its canary, survives a closed tab and faults, and is un
   await page.reload();
   await press(page, 'Undo…');
   await expect(page.getByText(/site-00004.* someone has changed it since/)).toBeVisible(SLOW);
-  await press(page, `Undo on ${SITES} clusters`);
+  await enter(page, `Undo on ${SITES} clusters`);
   await expect(progress(page)).toContainText('Undo: finished', SLOW);
+  await expectFocusIn(page.getByRole('main'));
+  await expect(page.getByText('Undone', { exact: true })).toBeVisible();
   expect(await specs()).toEqual({ ...before, 'c-00004': { ...before['c-00004'], clusterAgentDeploymentCustomization: theirs } });
 });
 
@@ -112,6 +119,9 @@ test('a profile is copied from a cluster, explains its values, and shares files 
   await serve(page, testbed, testbed.adminToken);
   await go(page, 'Profiles');
   await press(page, 'From a cluster…');
+  await expect(field(page, "The cluster's name or id")).toBeFocused();
+  await page.keyboard.type('nowhere\n');
+  await expect(page.getByText('they are all under Clusters')).toBeVisible();
   await field(page, "The cluster's name or id").fill('shop-eu');
   await page.keyboard.press('Enter');
   await expect(page.getByText('Mend the problems')).toBeVisible();
@@ -127,6 +137,8 @@ test('a profile is copied from a cluster, explains its values, and shares files 
   const before = await specs();
   expect(cli('apply', file, '--yes', '--record', record)).toContain('2 to change');
   await go(page, 'Rollouts');
+  await field(page, 'Open a record').setInputFiles(file);
+  await expect(page.getByText('it is not the record of a rollout')).toBeVisible();
   await field(page, 'Open a record').setInputFiles(record);
   await press(page, 'Undo…');
   await press(page, 'Undo on 2 clusters');
@@ -147,5 +159,6 @@ test('a cluster whose agent would have no node holds the rollout back', async ({
   await page.getByLabel('Leave out the clusters').check();
   await press(page, 'Roll out to 1 cluster');
   await expect(progress(page)).toContainText('Rollout: finished');
+  await expect(progress(page)).toContainText('skipped may not have the change');
   expect((await specs())['c-aks01'].clusterAgentDeploymentCustomization).toBeUndefined();
 });

@@ -8,6 +8,8 @@ declare namespace Rancher {
   interface Router {
     currentRoute: import('vue').Ref<{ name: string; query: Record<string, unknown> }>;
     push(to: object): void;
+    /** Returns what removes the guard. */
+    beforeEach(guard: (to: { path: string }, from: { path: string }) => boolean): () => void;
   }
 
   /** A provisioning or a management cluster. */

@@ -53,6 +53,12 @@ export function embed(node, { route, navigate }, source) {
       route = to;
       guarded(() => app?.show(to));
     },
+    /** Asks the user, if leaving would lose work or hide a rollout. */
+    mayLeave() {
+      let warning;
+      guarded(() => (warning = app?.warning()));
+      return !warning || confirm(`${warning}Leave Drover?`);
+    },
     unmount() {
       leaving.abort();
       guarded(() => app?.unmount());

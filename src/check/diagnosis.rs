@@ -21,7 +21,8 @@ pub fn diagnosis(evidence: Evidence, form: Form, latest: RwSignal<Observed>, sav
     let stage =
         memo(move || timeline::stages(&latest.read()).into_iter().map(|stage| stage.detail + "\n").collect::<String>());
     let work = Work::new(Box::new(move || {
-        stage.track();
+        // A memo follows nothing until it is read.
+        stage.with(|_| ());
         saved.track();
         again.track();
         let (rancher, cluster) = (connection.rancher(), latest.get_untracked());
@@ -36,18 +37,28 @@ pub fn diagnosis(evidence: Evidence, form: Form, latest: RwSignal<Observed>, sav
         let (rancher, seen) = (connection.rancher(), seen.get()?);
         let known = Known { server: Some(rancher.server()), observed: Some(&seen), ..Known::default() };
         let mut report = check::run(Question::After, &evidence.snapshot.read(), known);
+        let all = report.findings.len();
         // The page follows a save in a place of its own.
         report.findings.retain(|finding| finding.rule != "not-applied" || finding.severity != Level::Unsettled);
-        Some(report)
+        let is_behind = report.findings.len() < all;
+        Some((report, is_behind))
     };
     let more = (
         evidence.input(&[DUMP_COMMAND, LOG_COMMAND]),
         div("", button("", "Read the cluster again", move || again.notify())),
-        live(move || report().map(|report| findings::background(&report))),
+        live(move || report().map(|(report, _)| findings::background(&report))),
     );
+    // An agent that is still behind is no clean bill of health, though no rule has found the cause.
+    let verdict = move || {
+        let (report, is_behind) = report()?;
+        Some(match report.findings.is_empty() && is_behind && saved.read().is_none() {
+            true => muted("The checks found no fault. If an agent stays pending, add kubectl output or its log below."),
+            false => findings::verdict(&report, Some(form)),
+        })
+    };
     let content = (
         work.view("Checking the cluster…"),
-        live(move || report().map(|report| findings::verdict(&report, Some(form)))),
+        live(verdict),
         fold("Add kubectl output or a log, or get a report", false, more),
     );
     el("section.stack.diagnosis", content).label("Checks")

@@ -6,7 +6,7 @@ use drover_rancher::{CloudCluster, CloudCredential, Release};
 use super::{Connection, Work};
 use crate::{form::Slot, ui::*};
 
-/// Fills the cloud's block at `at` from a credential and a cluster that it can see. `name` follows if it is empty.
+/// Fills the cloud's block at `at` from a credential and a cluster that it can see. `name` follows unless it was typed.
 pub fn cloud_picker(cloud: Cloud, at: Slot, name: Slot) -> View {
     let connection = Connection::get();
     let credentials = RwSignal::new(None::<Vec<CloudCredential>>);
@@ -72,8 +72,12 @@ fn clusters(connection: Connection, credential: CloudCredential, at: Slot, name:
             });
             let choose = move |index: String| {
                 let Some(cluster) = index.parse().ok().and_then(|index: usize| all.get(index)) else { return };
+                // The arrow keys choose every cluster on the way, so a name that came from the list follows the choice.
+                let (own, last) = (name.peek(), at.peek());
+                let is_from_list =
+                    all.iter().any(|other| other.identity == last && other.name.eq_ignore_ascii_case(own.as_str()));
                 at.set(cluster.identity.clone());
-                if name.peek().as_str().is_empty() {
+                if own.as_str().is_empty() || is_from_list {
                     name.set_text(&cluster.name.to_ascii_lowercase());
                 }
             };

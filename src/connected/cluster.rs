@@ -13,6 +13,7 @@ use crate::ui::*;
 pub fn cluster_page(id: String) -> View {
     let connection = Connection::get();
     let loaded = RwSignal::new(None::<Session>);
+    let heading = id.clone();
     let work = Work::new(Box::new(move || {
         let (rancher, id) = (connection.rancher(), id.clone());
         Box::pin(async move {
@@ -23,7 +24,8 @@ pub fn cluster_page(id: String) -> View {
         })
     }));
     let content = move || loaded.get().map(|session| cluster(connection, session));
-    div("stack page", (work.view("Reading the cluster…"), live(content)))
+    let placeholder = move || when(loaded.read().is_none(), || title(format!("Cluster {heading}"), ""));
+    div("stack page", (live(placeholder), work.view("Reading the cluster…"), live(content)))
 }
 
 fn cluster(connection: Connection, session: Session) -> View {

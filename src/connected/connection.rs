@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use drover_core::{Server, ServerUrl, render::shell_word};
 use drover_rancher::{Error, Rancher, transport::Browser};
-use leptos::prelude::{location, window_event_listener};
+use leptos::prelude::location;
 
 use super::{editor::Session, failure};
 use crate::{
@@ -47,12 +47,6 @@ impl Connection {
             host: Host::get(),
         };
         provide_context(connection);
-        let leaving = window_event_listener(leptos::ev::beforeunload, move |event| {
-            if connection.sessions.read_value().values().any(Session::is_edited) || crate::rollouts::is_running() {
-                event.prevent_default();
-            }
-        });
-        on_cleanup(move || leaving.remove());
         if connection.host.home != Home::Static {
             connection.open();
         }
@@ -65,6 +59,10 @@ impl Connection {
 
     pub fn rancher(self) -> Rancher {
         self.rancher.get_value().expect("connected pages are shown only once there is a connection")
+    }
+
+    pub fn has_edits(self) -> bool {
+        self.sessions.read_value().values().any(Session::is_edited)
     }
 
     fn open(self) {

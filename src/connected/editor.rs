@@ -98,15 +98,16 @@ pub fn editor(session: Session, latest: RwSignal<Observed>, saved: RwSignal<Opti
             banner("warning", format!("Someone else changed {} at the moment of your save.", fields.join(", ")))
         })
     };
+    let (tab, is_saving) = (RwSignal::new("changes".to_owned()), RwSignal::new(false));
     let discard = move || {
-        is_edited.get().then(|| button("quiet", "Discard my edits", move || start_from(latest.get_untracked())))
+        (is_edited.get() && !is_saving.get())
+            .then(|| button("quiet", "Discard my edits", move || start_from(latest.get_untracked())))
     };
     let visit = move |path: Path| {
         agents.open_tab_of(&path);
         form.is_strict.set(true);
         form.focus.set(Some(path));
     };
-    let (tab, is_saving) = (RwSignal::new("changes".to_owned()), RwSignal::new(false));
     let (variables, registry) = (agents.at.key("agentEnvVars"), agents.at.key("registry"));
     let evidence = Evidence::new();
     let proxy = (proxy_fields(variables, secrets.at(Path::of(&["proxy"]))), variable_list(variables));

@@ -25,7 +25,8 @@ pub fn import_page(import: Import) -> View {
     let inputs = el("fieldset.stack.column", (source(import), profiles(import)))
         .live_attr("disabled", move || import.is_busy().then_some(""));
     let check = button("", "Check the rows", move || import.start(Task::Check))
-        .live_attr("class", move || import.batch.read().is_none().then_some("primary"));
+        .live_attr("class", move || import.batch.read().is_none().then_some("primary"))
+        .live_attr("aria-disabled", move || import.is_busy().then_some("true"));
     let parts = (title("Import many clusters", lead), inputs, div("", check), live(error), rows::rows(import));
     div("stack page import", parts)
 }
@@ -44,7 +45,7 @@ fn source(import: Import) -> View {
     let open = file_button("button", "Choose a file", "", Function::new(move |(name, text)| import.open(name, text)));
     let origin = live(move || match import.origin.get() {
         origin if origin.is_empty() => hint("A kubeconfig's credentials are never shown, stored or sent."),
-        origin => hint(&format!("The rows come from {origin}.")),
+        origin => banner("info", format!("The rows come from {origin}.")),
     });
     let actions = div("actions", (open, button("quiet", "Download a CSV template", template)));
     (el("label.field", ("Paste a file, or choose one", paste)), actions, origin).into()

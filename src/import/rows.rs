@@ -1,9 +1,12 @@
 //! The rows with their verdicts, and what can be done with them.
 
-use drover_core::bulk::{Batch, Row, Verdict};
+use drover_core::{
+    bulk::{Batch, Row, Verdict},
+    list::{Attention, Query},
+};
 
 use super::{Import, Task};
-use crate::{browser, connected::Link, ui::*};
+use crate::{browser, connected::Link, host::Host, page::Page, ui::*};
 
 /// How many rows are drawn at a time.
 const PAGE: usize = 100;
@@ -36,14 +39,21 @@ fn overview(import: Import, batch: &Batch) -> View {
     });
     let advice = match waiting {
         _ if !is_connected => "Offline, the rows are checked only by themselves. Connect to create them.",
-        0 => "Nothing happens on the clusters yet, and those that Rancher has are left alone.",
+        _ if pending > 0 => "Only the ticked rows are created in Rancher. Nothing happens on the clusters yet.",
+        0 => "There is nothing to create, and no manifest to put on a cluster.",
         _ => {
-            "The manifests hold credentials. Their README has a command for each; `drover connect --all` does it for you."
+            "Next, put each manifest on its cluster: their README has the commands, and `drover connect --all` runs them for you. The manifests hold credentials."
         }
     };
-    let actions = div("actions", (when(is_connected && pending > 0, create), when(waiting > 0, fetch), convert));
+    let follow = || {
+        let unconnected = Page::Clusters(Query { attention: Some(Attention::NeverConnected), ..Query::default() });
+        button("quiet", "See which have yet to connect", move || Host::get().go(&unconnected))
+    };
+    let create = when(is_connected && pending > 0, create);
+    let actions =
+        div("actions", (create, when(waiting > 0, fetch), convert, when(waiting > 0 && pending == 0, follow)));
     let warnings = each(&batch.warnings, |warning| banner("warning", sentence(warning)));
-    (el("h2", batch.summary()).polite(), warnings, actions, hint(advice)).into()
+    (el("h2", batch.summary()).polite(), warnings, actions, muted(advice)).into()
 }
 
 fn listing(import: Import, batch: &Batch, only_faults: RwSignal<bool>, page: RwSignal<usize>) -> View {
@@ -68,7 +78,8 @@ fn listing(import: Import, batch: &Batch, only_faults: RwSignal<bool>, page: RwS
         let place = muted(&format!("{} to {end} of {total}", start + 1));
         (turn("Previous", previous, start > 0), place, turn("Next", next, end < total))
     };
-    let tools = (checkbox("Only problems", only_faults), tick_all("Tick all", true), tick_all("Untick all", false));
+    let ticks = when(batch.rows.iter().any(is_open), || (tick_all("Tick all", true), tick_all("Untick all", false)));
+    let tools = (checkbox("Only problems", only_faults), ticks);
     let table = match total {
         0 => muted("No row has a problem."),
         _ => table("Rows", &["Name", "Verdict", "Details", "Context", "From"], rows),

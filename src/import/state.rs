@@ -2,7 +2,7 @@
 
 use drover_core::{
     Problems, Secrets,
-    bulk::{self, Batch},
+    bulk::{self, Batch, Verdict},
     plan::Observed,
     render,
 };
@@ -74,8 +74,9 @@ impl Import {
         }
     }
 
+    /// Creations that were on their way may have reached Rancher, so the rows are checked again.
     pub fn stop(self) {
-        self.task.set(Task::None);
+        self.task.set(if self.task.get_untracked() == Task::Create { Task::Check } else { Task::None });
     }
 
     pub fn type_source(self, text: String) {
@@ -123,17 +124,23 @@ impl Import {
     }
 
     fn forget_verdicts(self) {
-        self.stop();
+        self.task.set(Task::None);
         self.batch.set(None);
         self.error.set(String::new());
     }
 
     async fn check(self, rancher: Option<Rancher>) -> Result<(), Error> {
-        self.batch.set(None);
+        let earlier = self.batch.write().take().map(|batch| batch.rows).unwrap_or_default();
         self.progress.set("Checking the rows…".into());
         let clusters = if let Some(rancher) = &rancher { rancher.clusters(Depth::Settings).await? } else { Vec::new() };
         match self.checked(rancher.as_ref(), &clusters) {
-            Ok(batch) => self.batch.set(Some(batch)),
+            Ok(mut batch) => {
+                // The source is the same, since any change of it drops the verdicts.
+                for (row, earlier) in batch.rows.iter_mut().zip(&earlier) {
+                    row.is_left_out |= earlier.is_left_out && row.verdict == Verdict::New;
+                }
+                self.batch.set(Some(batch));
+            }
             Err(why) => self.error.set(why),
         }
         Ok(())
@@ -141,6 +148,9 @@ impl Import {
 
     fn checked(self, rancher: Option<&Rancher>, clusters: &[Observed]) -> Result<Batch, String> {
         let unusable = |what: &str, problems| format!("Cannot use {what}: {}.", explain(problems));
+        if self.held.read_untracked().is_none() && self.typed.read_untracked().trim().is_empty() {
+            return Err("There are no rows yet. Paste a file, or choose one.".into());
+        }
         let source = self.held.get_untracked().map_or_else(|| Batch::read(&self.typed.read_untracked()), Ok);
         let (mut batch, profiles) =
             (source.map_err(|found| unusable("the text", found))?, self.profiles.get_untracked());

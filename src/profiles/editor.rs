@@ -36,9 +36,10 @@ pub fn editor(profiles: Profiles, clusters: Rc<[Observed]>) -> View {
     let is_copying = RwSignal::new(false);
     let actions = (
         live(move || when(count.get() > 1, chooser)),
-        button("", "New profile", move || profiles.add(Profile::default())),
+        button("", "New profile", move || profiles.add(Profile::default()))
+            .live_attr("class", move || (count.get() == 0).then_some("primary")),
         flip_button("", is_copying, ["From a cluster…", "Cancel"]),
-        live(move || when(count.get() > 0, || button("quiet", "Remove", remove))),
+        live(move || when(count.get() > 0, || button("quiet", "Remove this profile", remove))),
     );
     let source = move || {
         let (clusters, name) = (clusters.clone(), RwSignal::new(String::new()));
@@ -51,12 +52,15 @@ pub fn editor(profiles: Profiles, clusters: Rc<[Observed]>) -> View {
             }
             Err(why) => notices.say(why),
         };
-        inline_form(text_input("The cluster's name or id", "shop-eu", name), "Copy its settings", copy)
+        let name = text_input("The cluster's name or id", "shop-eu", name).effect(|field| _ = field.focus());
+        inline_form(name, "Copy its settings", copy)
     };
     let has_any = memo(move || count.get() > 0);
     let content = move || match has_any.get() {
         true => form(profiles, all.index(open.get())),
-        false => muted("There is no profile yet. Make one, or narrow the cluster list and choose Change agents."),
+        false => muted(
+            "There is no profile yet. Make one here, or narrow the list under Clusters and choose “Change agents…”.",
+        ),
     };
     div("stack", (div("actions", actions), live(move || when(is_copying.get(), &source)), live(content)))
 }
@@ -80,7 +84,7 @@ fn form(profiles: Profiles, at: Slot) -> View {
     (
         issues(at),
         div("row", (text_field(at.key("name"), "Name"), div("wide", labels))),
-        switch_box("Whatever their labels", is_for_all, aim),
+        switch_box("For any cluster, whatever its labels", is_for_all, aim),
         fold("Only some clusters", named.is_set(), values_field(named, "Names or ids")),
         agent_editor(agents),
         fold(

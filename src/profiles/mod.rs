@@ -76,10 +76,11 @@ pub fn profiles_page() -> View {
     let save =
         move || form.save("profiles.yaml", &document.get_untracked(), Some(connection.rancher().server()), notices);
     let files = div("actions end", (open_button(Function::new(open)), button("quiet", "Save file", save)));
+    let lead = "Agent settings for many clusters. Nothing changes until you roll them out.";
     div(
         "stack page",
         (
-            div("inline", (div("stack", title("Profiles", "Agent settings for every cluster that matches.")), files)),
+            div("inline", (div("stack", title("Profiles", lead)), files)),
             work.view("Reading the clusters…"),
             live(content),
         ),

@@ -8,14 +8,15 @@ mod run;
 use std::rc::Rc;
 
 use drover_core::plan::{Observed, undo};
+pub use progress::reminder;
 pub use proposal::{Proposal, proposal};
 use record::Record;
 pub use run::is_running;
 
-use crate::{browser, connected::Connection, ui::*};
+use crate::{browser, connected::Connection, host::Host, page::Page, ui::*};
 
 pub fn rollouts_page() -> View {
-    let (rancher, notices) = (Connection::get().rancher(), Notices::get());
+    let (rancher, notices, host) = (Connection::get().rancher(), Notices::get(), Host::get());
     // The record that is being resumed or undone, and which of the two.
     let (chosen, listed) = (Loaded::<(Record, bool)>::new(), Trigger::new());
     let phase = progress::phase();
@@ -45,7 +46,15 @@ pub fn rollouts_page() -> View {
                 button("quiet", "Download", move || whole.download()),
                 button("quiet", "Forget", forget).attr_if(is_running(), "disabled", ""),
             );
-            let heading = (el("b", browser::date(record.time)), when(!is_finished, || badge("warning", "Unfinished")));
+            let state = match is_finished {
+                _ if run::current().is_some_and(|current| current.is_running_for(&record)) => {
+                    badge("info", "Under way")
+                }
+                true if record.is_undone() => badge("plain", "Undone"),
+                true => badge("success", "Finished"),
+                false => badge("warning", "Unfinished"),
+            };
+            let heading = (el("b", browser::date(record.time)), state);
             el(
                 "li",
                 (div("", (div("actions", heading), muted(&undo::describe(&record.content)))), div("actions", actions)),
@@ -53,7 +62,8 @@ pub fn rollouts_page() -> View {
         };
         match Record::all(&server) {
             records if records.is_empty() => {
-                muted("This browser has no record of one. A rollout starts from Profiles.")
+                let start = button("primary", "Start from a profile", move || host.go(&Page::Profiles));
+                (muted("This browser has none yet."), div("", start)).into()
             }
             records => el("ul.records", each(records, row)),
         }
@@ -80,14 +90,16 @@ pub fn rollouts_page() -> View {
         Ok(_) => notices.say("This browser will not keep the record. Forget an older one, or use `drover undo`."),
         Err(why) => notices.say(format!("Cannot open {name}: {why}")),
     };
-    let opener = div("", file_button("button", "Open a record", ".json", Function::new(open)));
+    let opener = div("actions end", file_button("button quiet", "Open a record", ".json", Function::new(open)));
+    let lead =
+        "Changes to many clusters, made in waves. Each leaves a record, from which you can resume it or undo it.";
     div(
         "stack page column",
         (
-            title("Rollouts", "Each has a record, written before its first change, that resumes it and takes it back."),
+            div("inline", (div("stack", title("Rollouts", lead)), opener)),
             progress::progress(phase),
             live(review),
-            section("Records", "", (live(records), opener)),
+            section("Records", "", live(records)),
         ),
     )
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use drover_core::plan::rollout::{State, Step};
+use drover_core::plan::rollout::{Rollout, State, Step};
 use leptos::prelude::set_interval_with_handle;
 
 use super::run::{self, Current};
@@ -35,6 +35,17 @@ pub fn phase() -> Memo<String> {
     })
 }
 
+/// Says on other pages that a rollout is not over.
+pub fn reminder() -> View {
+    let phase = phase();
+    let word = move || match &*phase.get() {
+        "" | ENDED => ().into(),
+        STUCK => badge("error", STUCK),
+        word => badge("info", word),
+    };
+    el("span", live(word)).polite()
+}
+
 pub fn progress(phase: Memo<String>) -> View {
     let (host, tick) = (Host::get(), ticker());
     let counts = move || {
@@ -58,7 +69,9 @@ pub fn progress(phase: Memo<String>) -> View {
             el("progress", ()).attr("max", &all.to_string()).attr("value", &(all - left).to_string()).label("Clusters");
         let wave = when(rollout.has_waves() && rollout.wave > 0, || el("span.muted", format!("Wave {}", rollout.wave)));
         let note = rollout.caveat().map(|caveat| banner("info", format!("{}.", sentence(&caveat))));
-        Some((bar, div("actions", (counts, wave)), note, when(!rows.is_empty(), || el("ul.members", rows))))
+        let unlisted = all - rollout.count(State::Queued) - rollout.count(State::Done) - rows.len();
+        let rest = when(unlisted > 0, || muted(&format!("And {unlisted} more.")));
+        Some((bar, div("actions", (counts, wave)), note, when(!rows.is_empty(), || el("ul.members", rows)), rest))
     };
     // One button changes its job, so that the keyboard's focus stays on it.
     let steer = move || {
@@ -75,17 +88,23 @@ pub fn progress(phase: Memo<String>) -> View {
     let label = move || match &*phase.get() {
         RUNNING | PAUSING => "Pause",
         STUCK => "Try again",
-        _ => "Go on",
+        _ => "Resume",
     };
     let advice = move || {
         let current = run::current()?;
         let error = current.error.borrow().as_ref().map(failure);
         Some(match &*phase.get() {
             STUCK => error.unwrap_or_else(|| {
-                let advice = "A cluster has not come back, so no more are changed. Open it to see why, or undo the rollout below.";
+                let stuck = count(current.rollout.borrow().count(State::Stuck), "cluster");
+                let advice = format!("{stuck} did not come back in time, so no more are changed. Open a stuck cluster to see why, or undo the rollout below.");
                 (banner("error", advice), div("", button("", "Skip the stuck clusters and go on", skip))).into()
             }),
             RUNNING => muted("It goes on while this tab is open. If you close it, you can resume later."),
+            PAUSED => muted("No more clusters are changed until you resume. Those that were changed stay so."),
+            ENDED => {
+                let list = button("", "See the clusters", move || host.go(&Page::Clusters(Default::default())));
+                (outcome(&current.rollout.borrow(), current.is_undo), div("", list)).into()
+            }
             _ => ().into(),
         })
     };
@@ -104,13 +123,23 @@ pub fn progress(phase: Memo<String>) -> View {
     })
 }
 
+fn outcome(rollout: &Rollout, is_undo: bool) -> View {
+    match [State::Refused, State::Waiting, State::Skipped].map(|state| rollout.count(state)) {
+        [0, 0, 0] if is_undo => banner("success", "These changes are taken back."),
+        [0, 0, 0] => banner("success", "Every cluster of this rollout has the change."),
+        [0, _, 0] => banner("info", "The clusters that are waiting get the change when they connect."),
+        [0, ..] => banner("warning", "The clusters that were skipped may not have the change."),
+        [refused, ..] => banner("warning", format!("The change was refused on {}.", count(refused, "cluster"))),
+    }
+}
+
 fn row(host: Host, step: &Step, tone: &'static str) -> View {
     let page = Page::Cluster(step.id.clone());
     let name = match step.id.is_empty() {
         true => step.name().into(),
         false => button("link", step.name(), move || host.go(&page)),
     };
-    el("li", (div("actions", (badge(tone, step.state.title()), name)), muted(&sentence(&step.detail))))
+    el("li", (div("actions", (badge(tone, &sentence(step.state.title())), name)), muted(&sentence(&step.detail))))
 }
 
 /// The rollout is no signal, since it changes thousands of times and outlives the page, so it is looked at by the clock.

@@ -24,6 +24,8 @@ use crate::{
 
 /// How many groups, and how many names in each, are shown.
 const SHOWN: [usize; 2] = [30, 300];
+/// The first status. It is there from the start, since an empty block cannot take the focus.
+const READING: &str = "Reading the clusters…";
 
 #[derive(Default)]
 pub struct Proposal {
@@ -38,12 +40,12 @@ pub struct Proposal {
 /// `make` gets the clusters as they are now.
 pub fn proposal(make: Function<Rc<[Observed]>, Result<Proposal, Problems>>) -> View {
     let (rancher, make) = (Connection::get().rancher(), Rc::new(make));
-    let (parts, status) = ([Loaded::<Rc<dyn Fn() -> View>>::new(), Loaded::new()], RwSignal::new(String::new()));
+    let (parts, status) = ([Loaded::<Rc<dyn Fn() -> View>>::new(), Loaded::new()], RwSignal::new(READING.to_owned()));
     let kept = parts.clone();
     let work = Work::new(Box::new(move || {
         let (rancher, make, [changes, controls]) = (rancher.clone(), make.clone(), kept.clone());
         Box::pin(async move {
-            status.set("Reading the clusters…".into());
+            status.set(READING.into());
             let clusters: Result<Rc<[Observed]>, _> = rancher.clusters(Depth::State).await.map(Into::into);
             status.set(String::new());
             let proposal = match prepare(&rancher, &make, clusters?) {
@@ -150,11 +152,12 @@ fn consent(rancher: Rancher, proposal: Rc<Proposal>, placement: Rc<Placement>) -
         Ok::<_, &str>((rollout, Duration::from_secs(seconds as u64)))
     });
     let first = rollout().map(|(rollout, _)| rollout).unwrap_or_default();
-    let mut options = vec![(String::new(), "Let Drover choose".into())];
+    let mut options = vec![(String::new(), "Automatic".into())];
     options.extend(first.candidates().map(|step| (step.id.clone(), step.name())));
     let pace = when(first.has_waves(), || {
         let picker = picker("Canary", options, memo(move || canary.get())).on_change(move |id| canary.set(id));
-        div("row", (picker, text_input("Largest wave", "", size), text_input("Seconds to wait", "", seconds)))
+        let about = hint("The canary is changed first, alone. If an agent is not back in time, the rollout stops.");
+        div("row", (picker, text_input("Largest wave", "", size), text_input("Seconds to wait", "", seconds), about))
     });
     let stranded = each(placement.grouped(), |(finding, members)| {
         (names(changes, &members), findings(std::slice::from_ref(finding), None))

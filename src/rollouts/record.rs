@@ -9,6 +9,8 @@ use crate::browser;
 const PREFIX: &str = "drover.rollout.v1 ";
 /// How many finished ones are kept. In Rancher's dashboard, the storage is not Drover's alone.
 const KEPT: usize = 5;
+/// Marks a record that the page has taken back, so that its list can say so.
+const UNDONE: &str = "undone";
 
 #[derive(Clone)]
 pub struct Record {
@@ -48,6 +50,14 @@ impl Record {
     /// Stores it, and says whether the browser allowed that.
     pub fn store(&self) -> bool {
         browser::share(&self.key(), Some(&undo::for_storage(&self.content).to_string()))
+    }
+
+    pub fn mark_undone(&mut self) {
+        self.content[UNDONE] = true.into();
+    }
+
+    pub fn is_undone(&self) -> bool {
+        self.content[UNDONE] == true
     }
 
     pub fn forget(&self) {

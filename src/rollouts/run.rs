@@ -13,7 +13,10 @@ use drover_core::plan::{
 use drover_rancher::{Error, Rancher, Run};
 
 use super::Record;
-use crate::ui::spawn_local;
+use crate::{
+    browser,
+    ui::{Function, spawn_local},
+};
 
 pub struct Current {
     pub rollout: RefCell<Rollout>,
@@ -56,6 +59,10 @@ pub fn start(rancher: Rancher, rollout: Rollout, record: Record, patience: Durat
 }
 
 impl Current {
+    pub fn is_running_for(&self, record: &Record) -> bool {
+        self.is_running.get() && self.record.borrow().time == record.time
+    }
+
     /// Goes on from wherever it stopped.
     pub fn go_on(self: Rc<Self>) {
         if self.is_running.replace(true) {
@@ -65,7 +72,9 @@ impl Current {
         self.error.take();
         self.rollout.borrow_mut().retry();
         spawn_local(async move {
+            let guard = browser::ask_before_unload(Function::new(|()| true));
             self.error.replace(self.carry_out().await.err());
+            guard.remove();
             self.is_running.set(false);
         });
     }
@@ -99,6 +108,9 @@ impl Current {
         if rollout.borrow().count(State::Refused) == 0 {
             let mut record = self.record.borrow_mut();
             undo::finish(&mut record.content);
+            if self.is_undo {
+                record.mark_undone();
+            }
             record.store();
         }
         // Disconnected clusters may take days.

@@ -76,7 +76,7 @@ pub fn choices(options: Vec<(String, String)>, chosen: Memo<String>) -> View {
         let option = |key: &str, title: &str| el("option", title).attr("value", key).prop("selected", key == chosen);
         let mut views: Vec<View> = options.iter().map(|(key, title)| option(key, title)).collect();
         if !options.iter().any(|(key, _)| *key == chosen) {
-            views.push(option(&chosen, if chosen.is_empty() { "Choose…" } else { &chosen }));
+            views.insert(0, option(&chosen, if chosen.is_empty() { "Choose…" } else { &chosen }));
         }
         views
     })

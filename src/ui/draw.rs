@@ -7,7 +7,7 @@ use wasm_bindgen::{JsCast, closure::Closure};
 use web_sys::{Event, HtmlElement, Node, js_sys::Reflect};
 
 use super::{
-    Function, View, document, effect, untrack,
+    Function, View, document, effect, focus, untrack,
     view::{Element, Kind, Setting},
 };
 
@@ -167,7 +167,10 @@ fn build_live(draw: Function<(), View>) -> Shape {
     let effect = RenderEffect::new(move |_| {
         let (view, Some(place)) = (draw.call(()), place.upgrade()) else { return };
         match &mut *place.borrow_mut() {
-            Some(drawn) => view.rebuild(drawn),
+            Some(drawn) => {
+                view.rebuild(drawn);
+                focus::check_soon();
+            }
             place => *place = Some(view.build()),
         }
     });
@@ -178,6 +181,9 @@ fn apply(node: &HtmlElement, name: &'static str, setting: Setting) -> Applied {
     match setting {
         Setting::Attribute(value) => {
             _ = value.as_ref().map_or_else(|| node.remove_attribute(name), |value| node.set_attribute(name, value));
+            if matches!(name, "disabled" | "hidden" | "inert") {
+                focus::check_soon();
+            }
             return Applied::Attribute(value);
         }
         Setting::Property(value) => _ = Reflect::set(node, &name.into(), &value),

@@ -6,6 +6,7 @@ mod choices;
 mod code;
 mod controls;
 mod draw;
+mod focus;
 mod function;
 mod layout;
 mod live;
@@ -14,6 +15,7 @@ mod notices;
 mod signals;
 mod text;
 mod view;
+mod wording;
 
 pub use choices::*;
 pub use code::*;

@@ -3,7 +3,7 @@
 use super::*;
 
 pub fn prose(text: &str) -> View {
-    each(text.split('`').enumerate(), |(index, part)| match index % 2 {
+    each(wording::for_page(text).split('`').enumerate(), |(index, part)| match index % 2 {
         0 => part.into(),
         _ => el("code", part),
     })
@@ -44,7 +44,7 @@ pub fn bullets(lines: &[&str]) -> View {
 
 /// A phrase of the core as a sentence of its own. A name such as `minAvailable` keeps its case.
 pub fn sentence(phrase: &str) -> String {
-    let first = phrase.split([' ', ':', ',']).next().unwrap_or_default();
+    let first = phrase.split([' ', ':', ',', ';']).next().unwrap_or_default();
     let mut text = phrase.to_owned();
     if first.bytes().all(|c| c.is_ascii_lowercase()) {
         text.get_mut(..1).map(str::make_ascii_uppercase);

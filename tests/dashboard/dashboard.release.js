@@ -1,13 +1,15 @@
 // The packaged plugin and browser extension in real builds of Rancher's dashboard.
+import AxeBuilder from '@axe-core/playwright';
 import { test as withExtension } from '../packaging/browser.js';
-import { editAgent, importCluster } from '../packaging/flows.js';
-import { expect, press } from '../support/page.js';
+import { answer, editAgent, expectRolledOut, importCluster, startRollout } from '../packaging/flows.js';
+import { expect, field, press } from '../support/page.js';
 
 const LIST = 'c/_/manager/provisioning.cattle.io.cluster';
 
 /** With `DROVER_SCREENSHOTS` set, the newest dashboard gives the manual's pictures. */
 async function picture(page, host, name) {
   if (process.env.DROVER_SCREENSHOTS && host.hasImportCard) {
+    await expect(page.locator('.drover .waiting')).toHaveCount(0);
     await page.screenshot({ path: `docs/images/${name}.png`, animations: 'disabled' });
   }
 }
@@ -66,17 +68,23 @@ for (const host of [
       await expect(page).toHaveURL(/manager\/drover\?at=\/clusters$/);
     });
 
-    test('opens from the row action and the bulk action', async ({ page, visit, drover }) => {
+    test('opens from the row action, asks before an edit is lost, and rolls out from the bulk action', async ({ page, rancher, visit, drover }) => {
       await visit(LIST);
       await row(page, 'edge-rke2').getByRole('button').last().click();
       await page.locator('[role=menu], ul.menu').getByText('Edit Agents').click();
       await expect(drover.getByRole('heading', { name: 'edge-rke2', exact: true })).toBeVisible();
-      await page.goBack();
-      for (const name of ['edge-rke2', 'shop-us']) {
+      await field(drover, 'CPU request').fill('300m');
+      const leave = () => page.locator(`a[href$="${LIST}"]`).last().click();
+      expect(await answer(page, leave, false)).toContain('unsaved edits');
+      await expect(field(drover, 'CPU request')).toHaveValue('300m');
+      await answer(page, leave, true);
+      for (const name of ['store-k3s', 'shop-us']) {
         await row(page, name).locator('.checkbox-custom').click();
       }
       await page.getByRole('button', { name: 'Edit Agents' }).click();
-      await expect(drover.getByRole('row')).toHaveText([/Name/, /edge-rke2/, /shop-us/]);
+      await expect(drover.getByRole('row')).toHaveText([/Name/, /shop-us/, /store-k3s/]);
+      await startRollout(drover, 'from-the-bulk-action', 2);
+      await expectRolledOut(drover, rancher, 'from-the-bulk-action', ['c-k3s01', 'c-shpus']);
     });
 
     test("keeps the list's filter in one entry of the dashboard's history", async ({ page, visit, drover }) => {
@@ -118,10 +126,14 @@ for (const host of [
       await button.focus();
       expect(await button.evaluate(isTaken)).toBe(true);
 
+      await search.fill('');
+      await expect(drover.getByRole('row', { name: 'shop-eu' })).toBeVisible();
       await page.emulateMedia({ colorScheme: 'dark' });
       await expect(page.locator('body')).toHaveClass(/theme-dark/);
       await expect(drover).toHaveCSS('color-scheme', 'dark');
       await expect(drover.getByRole('heading', { level: 1 })).toHaveCSS('color', await colour(page.locator('body'), 'color'));
+      const { violations } = await new AxeBuilder({ page }).include({ fromShadowDom: ['div[data-testid=drover]', 'table'] }).withRules('color-contrast').analyze();
+      expect(violations.flatMap(({ nodes }) => nodes.map(({ html }) => html))).toEqual([]);
       const setting = { apiVersion: 'management.cattle.io/v3', kind: 'Setting', metadata: { name: 'ui-primary-color' }, value: 'rgb(170, 20, 120)' };
       await rancher.call('POST', '/apis/management.cattle.io/v3/settings', setting);
       await page.reload();

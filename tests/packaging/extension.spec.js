@@ -2,9 +2,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expectRecovery, refuseElements } from '../support/fault.js';
-import { expect, fillDetails, press, step, stored } from '../support/page.js';
+import { expect, field, fillDetails, press, step, stored } from '../support/page.js';
 import { test } from './browser.js';
-import { editAgent } from './flows.js';
+import { answer, editAgent, expectRolledOut, startRollout } from './flows.js';
 import { expectManifest, run } from './support.js';
 
 for (const [path, name, id] of [
@@ -31,6 +31,32 @@ for (const [path, name, id] of [
     expect(await stored(page)).not.toContain(rancher.restrictedToken.split(':')[1]);
   });
 }
+
+test('asks before Close loses an edit or hides a rollout, which goes on', async ({ page, rancher, extension }) => {
+  await page.request.get(`${rancher.url}/testbed/login/admin`);
+  await page.goto(`${rancher.url}/dashboard/c/c-shpeu/explorer`);
+  await extension.clickButton(page);
+  const drover = page.getByRole('dialog', { name: 'Drover' });
+  const close = () => press(drover, 'Close');
+  await field(drover, 'CPU request').fill('300m');
+  expect(await answer(page, close, false)).toContain('unsaved edits');
+  await expect(field(drover, 'CPU request')).toHaveValue('300m');
+  await press(drover, 'Discard my edits');
+
+  await press(drover, 'Clusters');
+  await field(drover, 'Search').fill('shop');
+  await expect(drover.getByRole('row')).toHaveCount(3);
+  await rancher.control('faults', { effect: { hold: 'before' }, methods: ['PATCH'], times: 1 });
+  await startRollout(drover, 'while-closed', 2);
+  await rancher.get('/testbed/held');
+  expect(await answer(page, close, true)).toContain('The rollout goes on');
+  await expect(drover).toHaveCount(0);
+  expect(await page.evaluate(() => dispatchEvent(new Event('beforeunload', { cancelable: true }))), 'the tab may close unasked').toBe(false);
+  await rancher.control('release');
+  await extension.clickButton(page);
+  await press(drover, 'Rollouts');
+  await expectRolledOut(drover, rancher, 'while-closed', ['c-shpeu', 'c-shpus']);
+});
 
 test("is the offline wizard on any other page, even another product's /dashboard/", async ({ page, context, rancher, extension }) => {
   await page.route('**/rancherversion', (route) => route.fulfill({ status: 404, body: 'Not found' }));

@@ -29,3 +29,28 @@ export async function editAgent(drover, rancher, id, key) {
   const applied = async () => (await rancher.get(`${CLUSTERS}/${id}`)).status.appliedClusterAgentDeploymentCustomization?.appendTolerations;
   await expect.poll(applied).toContainEqual(expect.objectContaining({ key }));
 }
+
+/** Starts rolling a toleration out to the clusters that the list shows. */
+export async function startRollout(drover, key, count) {
+  await press(drover, 'Change agents…');
+  await press(drover, 'Add toleration');
+  await field(drover, 'Key').fill(key);
+  await press(drover, 'Preview the changes');
+  await press(drover, `Roll out to ${count} clusters`);
+}
+
+/** Waits for the rollout on show to finish, and checks that just the clusters `ids` run with the toleration. */
+export async function expectRolledOut(drover, rancher, key, ids) {
+  await expect(drover.getByRole('region', { name: 'Progress' })).toContainText('Every cluster of this rollout has the change', { timeout: 90_000 });
+  const hasIt = ({ status }) => status?.appliedClusterAgentDeploymentCustomization?.appendTolerations?.some((found) => found.key === key);
+  expect((await rancher.get(CLUSTERS)).items.filter(hasIt).map(({ metadata }) => metadata.name)).toEqual(ids);
+}
+
+/** Does `action`, and answers the question that it must raise. Returns that question. */
+export async function answer(page, action, isAccepted) {
+  const asked = page.waitForEvent('dialog').then(async (dialog) => {
+    await (isAccepted ? dialog.accept() : dialog.dismiss());
+    return dialog.message();
+  });
+  return (await Promise.all([asked, action()]))[0];
+}

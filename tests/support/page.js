@@ -45,6 +45,12 @@ export async function expectAccessible(page) {
   }
 }
 
+/** Presses a button by keyboard. */
+export const enter = (scope, name) => scope.getByRole('button', { name, exact: true }).press('Enter');
+
+/** Expects the keyboard's focus on `block` or inside it. */
+export const expectFocusIn = (block) => expect(block.and(block.page().locator(':focus-within'))).toBeVisible();
+
 export const stored = (page) => page.evaluate(() => JSON.stringify([{ ...localStorage }, { ...sessionStorage }, document.cookie, location.href]));
 
 /** Fills the second step for an import. */

@@ -25,7 +25,7 @@ export async function open(base) {
 
   // Escape would throw away an edit, so only the button closes.
   dialog.setAttribute('closedby', 'none');
-  close.addEventListener('click', () => dialog.close());
+  close.addEventListener('click', () => app.mayLeave() && dialog.close());
   dialog.addEventListener('close', () => {
     app.unmount();
     overlay.remove();

@@ -44,7 +44,12 @@ function useDrover(navigate) {
   const node = ref();
   /** @type {ReturnType<typeof embed> | undefined} */
   let app;
-  onBeforeUnmount(() => app?.unmount());
+  // A change of query or of tab keeps the component.
+  const stopAsking = useRouter().beforeEach((to, from) => to.path === from.path || (app?.mayLeave() ?? true));
+  onBeforeUnmount(() => {
+    stopAsking();
+    app?.unmount();
+  });
   return {
     node,
     render: () => h('div', { ref: node, 'data-testid': 'drover' }),

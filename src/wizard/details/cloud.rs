@@ -16,10 +16,7 @@ pub fn cloud_cluster(wizard: Wizard) -> View {
         Cloud::ALL.into_iter().filter(|cloud| cloud.key() == key).for_each(|cloud| wizard.choose_cloud(cloud))
     };
     let chosen_cloud = move |cloud| {
-        (
-            fields(wizard, cloud),
-            div("", (el("h3", "From now on, Rancher can change"), bullets(registered_powers(cloud)))),
-        )
+        (fields(wizard, cloud), div("", (el("h3", "From now on, Rancher can"), bullets(registered_powers(cloud)))))
     };
     let clouds = cards("Cloud", &Cloud::ALL.map(|cloud| (cloud.key(), cloud.title(), "")), chosen).on_change(choose);
     let lead = "Only its identity is sent. Rancher would enforce any other field on the cloud, even an empty one.";

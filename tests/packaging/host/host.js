@@ -4,7 +4,7 @@ const { createApp, h, nextTick, shallowRef } = window.Vue;
 const calls = [];
 const shown = shallowRef();
 const currentRoute = shallowRef({ query: {} });
-const router = { currentRoute, push: (to) => (currentRoute.value = to) };
+const router = { currentRoute, push: (to) => (currentRoute.value = to), beforeEach: () => () => {} };
 const app = createApp({ render: () => shown.value && h(...shown.value) });
 app.config.globalProperties.$router = router;
 app.mount('main');
