@@ -53,7 +53,7 @@ test('connected, the ticked rows are created past a fault, and their manifests c
     await field(page, 'A cluster file with profiles').fill(PROFILES);
     await press(page, 'Check the rows');
     await expect(summary(page)).toHaveText('3 new, 1 exists, 1 invalid');
-    await expect(row(page, 'shop-eu')).toContainText('never edits a cluster, so open it under Clusters');
+    await expect(row(page, 'shop-eu')).toContainText('never edits a cluster');
     await field(page, 'unticked').uncheck();
     await expectAccessible(page);
 

@@ -1,6 +1,6 @@
 // Profiles and rollouts in the page, through `drover serve` and the stand-in. `DROVER_CLUSTERS` sets the size.
 import { writeFileSync } from 'node:fs';
-import { download, drover, enter, expect, expectAccessible, expectFocusIn, field, press, stored, test } from './support/page.js';
+import { download, drover, enter, expect, expectAccessible, expectFocusIn, field, pick, press, step, stored, test } from './support/page.js';
 import { serve } from './support/serve.js';
 import { startTestbed } from './support/testbed.js';
 
@@ -121,7 +121,7 @@ test('a profile is copied from a cluster, explains its values, and shares files 
   await press(page, 'From a cluster…');
   await expect(field(page, "The cluster's name or id")).toBeFocused();
   await page.keyboard.type('nowhere\n');
-  await expect(page.getByText('they are all under Clusters')).toBeVisible();
+  await expect(page.getByText('the cluster list has them all')).toBeVisible();
   await field(page, "The cluster's name or id").fill('shop-eu');
   await page.keyboard.press('Enter');
   await expect(page.getByText('Mend the problems')).toBeVisible();
@@ -138,7 +138,7 @@ test('a profile is copied from a cluster, explains its values, and shares files 
   expect(cli('apply', file, '--yes', '--record', record)).toContain('2 to change');
   await go(page, 'Rollouts');
   await field(page, 'Open a record').setInputFiles(file);
-  await expect(page.getByText('it is not the record of a rollout')).toBeVisible();
+  await expect(page.getByText('not an undo record')).toBeVisible();
   await field(page, 'Open a record').setInputFiles(record);
   await press(page, 'Undo…');
   await press(page, 'Undo on 2 clusters');
@@ -161,4 +161,20 @@ test('a cluster whose agent would have no node holds the rollout back', async ({
   await expect(progress(page)).toContainText('Rollout: finished');
   await expect(progress(page)).toContainText('skipped may not have the change');
   expect((await specs())['c-aks01'].clusterAgentDeploymentCustomization).toBeUndefined();
+});
+
+test('the list suggests its labels, and a cluster goes from its page to a Terraform module', async ({ page }, info) => {
+  await serve(page, testbed, testbed.adminToken);
+  await field(page, 'Search').fill('payments');
+  await expect(page.getByText(/^Showing 1 of/)).toBeVisible(SLOW);
+  await field(page, 'Label selector').focus();
+  await expect(page.locator('datalist option[value="tier=store"]')).toHaveCount(1);
+  await page.getByText('payments', { exact: true }).click();
+  writeFileSync(info.outputPath('clusters.yaml'), await download(page, 'Export'));
+  expect(cli('plan', info.outputPath('clusters.yaml'), '--check')).toContain('1 cluster as described');
+  await go(page, 'Add a cluster');
+  await field(page, 'Open file').setInputFiles(info.outputPath('clusters.yaml'));
+  await step(page, 'Finish');
+  await pick(page, 'Terraform');
+  await expect(page.getByRole('group', { name: 'File content' })).toContainText('rancher2');
 });

@@ -1,6 +1,6 @@
 //! One cluster: its way to Active, its agents' state, and the editor.
 
-use drover_core::plan::{Summary, timeline};
+use drover_core::plan::{self, Summary, timeline};
 
 use super::{
     Connection, Work,
@@ -8,7 +8,7 @@ use super::{
     list::state_badge,
     progress::{agent_states, journey},
 };
-use crate::ui::*;
+use crate::{browser, ui::*};
 
 pub fn cluster_page(id: String) -> View {
     let connection = Connection::get();
@@ -34,8 +34,17 @@ fn cluster(connection: Connection, session: Session) -> View {
     let is_on_its_way = !timeline::is_active(&session.base);
     let (latest, saved) = (RwSignal::new(session.base.clone()), RwSignal::new(session.saved.clone()));
     let state = move || state_badge(&Summary::of(connection.rancher().server(), &latest.read()));
+    let notices = Notices::get();
+    let export = move || {
+        let export = plan::export(connection.rancher().server(), &[latest.get_untracked()]);
+        browser::download("clusters.yaml", export.draft.to_yaml().as_bytes());
+        let omissions: String = export.omissions.iter().map(|omission| format!(" {omission}.")).collect();
+        notices.say(format!(
+            "Saved clusters.yaml. For Terraform or another export, open it under Add a cluster.{omissions}"
+        ));
+    };
     (
-        div("actions heading", (title(name, ""), live(state), muted(&about))),
+        div("actions heading", (title(name, ""), live(state), muted(&about), button("quiet", "Export", export))),
         when(is_on_its_way, || journey(latest, saved)),
         agent_states(id, latest, saved),
         editor(session, latest, saved),

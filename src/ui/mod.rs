@@ -15,7 +15,6 @@ mod notices;
 mod signals;
 mod text;
 mod view;
-mod wording;
 
 pub use choices::*;
 pub use code::*;

@@ -3,7 +3,7 @@
 use super::*;
 
 pub fn prose(text: &str) -> View {
-    each(wording::for_page(text).split('`').enumerate(), |(index, part)| match index % 2 {
+    each(text.split('`').enumerate(), |(index, part)| match index % 2 {
         0 => part.into(),
         _ => el("code", part),
     })

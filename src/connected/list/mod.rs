@@ -93,6 +93,13 @@ fn filters(state: State, work: Work) -> View {
     let selector = input("text").attr("placeholder", "env=prod,tier in (edge,store)").attr("spellcheck", "false");
     let selector = (selector.bind(state.selector).attr("aria-describedby", &mistake_id))
         .live_attr("aria-invalid", move || (!state.read().mistake.is_empty()).then_some("true"));
+    // The labels are gathered when the field is entered, and not with every change to the list.
+    let (labels_id, entered) = (unique_id(), Trigger::new());
+    let labels = move || {
+        entered.track();
+        each(untrack(|| state.read().list.labels()), |label| el("option", ()).attr("value", &label))
+    };
+    let selector = selector.attr("list", &labels_id).on("focus", move |_| entered.notify());
     let clear = move || {
         let query = &state.read().query;
         let clear = move || state.ask(&|query| *query = Query { order: query.order, ..Query::default() });
@@ -101,6 +108,7 @@ fn filters(state: State, work: Work) -> View {
     let fields = (
         text_input("Search", "Name, id, state, version…", state.search),
         el("label.field", ("Label selector", selector)),
+        el("datalist", live(labels)).attr("id", &labels_id),
         div("actions end", (div("", live(move || count(state, work))).attr("role", "status"), live(clear))),
     );
     let mistake = live(move || paragraph("message error", &state.read().mistake));

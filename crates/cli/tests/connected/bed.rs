@@ -31,6 +31,8 @@ pub enum User {
 pub struct Bed {
     pub testbed: Testbed,
     folder: TempDir,
+    /// How long one command may take, which grows with the number of clusters.
+    deadline: Duration,
     _permit: SemaphorePermit<'static>,
 }
 
@@ -60,7 +62,8 @@ pub fn options(version: Version) -> Options {
 impl Bed {
     pub async fn start(options: Options) -> Self {
         let _permit = BEDS.acquire().await.unwrap();
-        Self { testbed: Testbed::start(options).await.unwrap(), folder: TempDir::new().unwrap(), _permit }
+        let deadline = DEADLINE * (1 + options.samples as u32 / 500);
+        Self { deadline, testbed: Testbed::start(options).await.unwrap(), folder: TempDir::new().unwrap(), _permit }
     }
 
     pub fn token(&self, user: User) -> &str {
@@ -99,7 +102,7 @@ impl Bed {
     }
 
     pub async fn finish(&self, command: &mut Command) -> Run {
-        let output = tokio::time::timeout(DEADLINE, command.output()).await.expect("drover ends").unwrap();
+        let output = tokio::time::timeout(self.deadline, command.output()).await.expect("drover ends").unwrap();
         let run = Run::from(output);
         let prints_credential = command.as_std().get_args().any(|argument| argument == "--print");
         self.assert_no_secret(&format!("{}{}", run.err, if prints_credential { "" } else { &run.out })).await;

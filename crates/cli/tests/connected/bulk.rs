@@ -28,7 +28,7 @@ async fn a_csv_is_imported_past_a_bad_row_and_a_fault() {
     let refusal = || Fault::new(Effect::Status { code: 422, retry_after: None }).on("POST", "/v3/clusters");
 
     bed.drover(Admin, "import rows.csv").await.fails(2, "add --yes").says("5 new, 1 exists, 1 invalid");
-    bed.drover(Admin, "import rows.csv --dry-run").await.fails(1, "1 invalid row").says("`drover apply` does");
+    bed.drover(Admin, "import rows.csv --dry-run").await.fails(1, "1 invalid row").says("never edits a cluster");
     bed.drover(Admin, &format!("{import} --archive agents.yaml")).await.fails(2, "is not replaced");
     assert!(bed.take_writes().is_empty());
 

@@ -184,7 +184,7 @@ impl Row {
             let detail = match fields.as_str() {
                 "" => format!("Rancher has it as {}", base.id()),
                 _ => format!(
-                    "Rancher has it as {}, with other {fields}; an import never edits a cluster, `drover apply` does",
+                    "Rancher has it as {}, with other {fields}; an import never edits a cluster, so change it there",
                     base.id()
                 ),
             };

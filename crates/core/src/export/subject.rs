@@ -88,8 +88,8 @@ impl<'a> Subject<'a> {
     pub fn notes(&self) -> impl Iterator<Item = &'static str> {
         let is_plain = |variable: &EnvVar| proxy::names_proxy(&variable.name) && !proxy::value_of(variable).is_empty();
         let proxy = self.cluster.env_vars().iter().any(is_plain).then_some(
-            "This export takes the proxy to need no login. If it needs one, add `proxyLogin: true` to the \
-             cluster; the export then asks for it without holding it.",
+            "This export takes the proxy to need no login. If it needs one, give that login, or add \
+             `proxyLogin: true` to the cluster; the export then asks for it without holding it.",
         );
         let unset = !self.cluster.unset.is_empty();
         proxy.into_iter().chain(unset.then_some("No export carries out `unset`. Use `drover apply` for that."))

@@ -97,6 +97,21 @@ impl List {
         found
     }
 
+    /// Some of the labels that users have given the clusters, as selectors.
+    pub fn labels(&self) -> Vec<String> {
+        const MOST: usize = 200;
+        let mut labels = Vec::new();
+        for (key, value) in
+            self.rows.iter().flat_map(|row| &row.cluster.labels).filter(|(key, _)| !key.contains("cattle.io"))
+        {
+            let label = format!("{key}={value}");
+            if let (Err(place), true) = (labels.binary_search(&label), labels.len() < MOST) {
+                labels.insert(place, label);
+            }
+        }
+        labels
+    }
+
     fn row(&self, cluster: Summary) -> Arc<Row> {
         let cells = Column::ALL.map(|column| column.text(&cluster)).join("\n");
         let text = (self.lowercase)(&format!("{cells}\n{}\n{}", cluster.id, cluster.provider));

@@ -145,7 +145,7 @@ pub fn find<'a>(observed: &'a [Observed], name: &str) -> Result<&'a Observed, St
     let namesakes: Vec<&Observed> = observed.iter().filter(|found| found.name() == name).collect();
     match (observed.iter().find(|found| found.id() == name), &namesakes[..]) {
         (Some(found), _) | (None, &[found]) => Ok(found),
-        (None, []) => Err(format!("Rancher shows you no cluster {}; `drover list` has them all", quoted(name))),
+        (None, []) => Err(format!("Rancher shows you no cluster {}; the cluster list has them all", quoted(name))),
         (None, several) => Err(ambiguous(several)),
     }
 }

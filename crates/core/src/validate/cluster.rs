@@ -103,8 +103,7 @@ fn name(cluster: &Cluster) -> Result<(), String> {
 
 fn route(cluster: &Cluster, version: &Version, path: &Path, problems: &mut Problems) {
     let Some(route) = cluster.route else {
-        return problems
-            .error(path.key("route"), "required: import, register, capi, custom or existing; `drover advise` helps");
+        return problems.error(path.key("route"), "required: import, register, capi, custom or existing");
     };
     let present = [
         ("namespace", cluster.namespace.is_some()),

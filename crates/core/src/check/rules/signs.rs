@@ -142,7 +142,7 @@ pub const SIGNS: &[Sign] = &[
     sign("image-pull", Plain, [
         "pull image|pulling image&toomanyrequests|429 Too Many",
         "The registry limits how often it may be pulled from.",
-        "Use a mirror as the cluster's registry. `drover check` lists the images.", ""]),
+        "Use a mirror as the cluster's registry. The check of whether the agents will run lists the images.", ""]),
     sign("image-pull", Plain, [
         "pull image|pulling image&nauthorized|access denied|403 Forbidden|no basic auth",
         "The registry wants a login, or hides that it lacks the image.",
@@ -150,7 +150,7 @@ pub const SIGNS: &[Sign] = &[
     sign("image-pull", Plain, [
         "pull image|pulling image&not found|manifest unknown|no match for platform",
         "The registry does not have the image under that name.",
-        "Mirror it, or correct the registry, its path included. `drover check` lists the images.", ""]),
+        "Mirror it, or correct the registry, its path included. The check of whether the agents will run lists the images.", ""]),
     sign("image-pull", Plain, [
         "pull image|pulling image&x509|dial tcp|timeout|HTTP response to HTTPS",
         "The node cannot reach the registry, or does not trust it. The agent's proxy variables play no part in that.",

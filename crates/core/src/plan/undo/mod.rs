@@ -117,7 +117,7 @@ pub fn check(server: &Server, record: &Value) -> Result<(), Problems> {
     let url = record.text("rancher");
     let refuse = |key: &str, message: &str| Err(Problems::one(Path::of(&[key]), message));
     if record.text("kind") != KIND {
-        Err(Problems::one(Path::root(), "not a record that `drover apply --record` wrote"))
+        Err(Problems::one(Path::root(), "not an undo record"))
     } else if *record.at("version") != FORMAT_VERSION {
         refuse("version", "this Drover reads only records whose version is the number 1")
     } else if !url.parse().is_ok_and(|url: ServerUrl| url.is_same_server(&server.url)) {

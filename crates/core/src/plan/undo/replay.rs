@@ -76,7 +76,7 @@ fn replay(server: &Server, record: &Value, observed: &[Observed], is_undo: bool)
             Ok((_, edit)) if entry.has(QUEUED) && edit.before == edit.after => {}
             Ok((cluster, edit)) => {
                 if is_undo && entry.has(PASSWORD) {
-                    leave("keeps its new password, since a record holds none; set the old one with `drover apply`");
+                    leave("keeps its new password, since a record holds none; give the old one again");
                 }
                 let place = *places.entry(cluster.id().into()).or_insert(found.len());
                 if place == found.len() {
@@ -119,7 +119,7 @@ fn step(entry: &Value, cluster: &Observed, is_undo: bool) -> Result<Edit, &'stat
     } else if !may_be_now(&from) {
         Err("someone has changed it since")
     } else if is_there || json::map_text(&to, &|text| text.replace(MASK, "")) != to {
-        Err("it held a password, and a record keeps none; set it with `drover apply`")
+        Err("it held a password, and a record keeps none; give it again")
     } else {
         Ok(Edit { field, before: now.clone(), after: to })
     }
