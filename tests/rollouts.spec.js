@@ -47,7 +47,7 @@ test('a rollout halts on its canary, survives a closed tab and faults, and is un
   await expect(page.getByRole('group', { name: 'Changes' })).toHaveCount(1, SLOW);
   await expect(field(page, 'Canary')).toBeVisible(SLOW);
   await field(page, 'Canary').selectOption('site-00003');
-  await field(page, 'Seconds to wait').fill('3');
+  await field(page, 'Seconds to wait').fill('8');
   if (SAMPLES < 100) await expectAccessible(page);
   expect(await writes()).toEqual([]);
   await press(page, `Roll out to ${SITES} clusters`);

@@ -1,7 +1,7 @@
 // Checking and creating the rows of a CSV. Drover and kubectl both go through the stand-in for Rancher.
 import { writeFileSync } from 'node:fs';
 import { startTestbed } from '../support/testbed.js';
-import { DROVER, row, time, word } from './measure.js';
+import { DROVER, counted, row, time, word } from './measure.js';
 
 const COUNTS = (process.env.BENCH_ROWS ?? '1,100,1000').split(',').map(Number);
 
@@ -34,10 +34,10 @@ export async function bulkImport(cwd) {
       const env = { ...process.env, RANCHER_URL: testbed.url, RANCHER_TOKEN: testbed.adminToken, RANCHER_CA_FILE: testbed.caFile };
       const ours = (option) => time([DROVER, 'import', 'rows.csv', option], { cwd, env });
       const writes = async () => (await testbed.get('/testbed/requests')).filter(({ method }) => method !== 'GET').length;
-      const rows = `${count} ${count === 1 ? 'row' : 'rows'}`;
+      const rows = counted(count, 'row');
       row(`Check ${rows} of a CSV`, ours('--dry-run'), { 'kubectl create --dry-run=server': created.check });
       const [creating, first] = [ours('--yes'), await writes()];
-      row(`Import ${rows}`, creating, { 'kubectl create': created.create, 'kubectl apply --server-side': applied.create }, `${first} writes`);
+      row(`Import ${rows}`, creating, { 'kubectl create': created.create, 'kubectl apply --server-side': applied.create }, counted(first, 'write'));
       await testbed.control('settle');
       row('The same again', ours('--yes'), {}, `${(await writes()) - first} writes`);
     });

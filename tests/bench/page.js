@@ -42,6 +42,8 @@ async function coldLoads(launch, url, rancher, bytes) {
   const load = async (address, mark) => {
     const context = await launch();
     const page = await context.newPage();
+    // A browser that is still starting would take the processor from the page.
+    await page.waitForTimeout(2000);
     const devtools = await context.newCDPSession(page);
     let received = 0;
     devtools.on('Network.loadingFinished', ({ encodedDataLength }) => (received += encodedDataLength));

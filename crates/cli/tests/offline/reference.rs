@@ -4,15 +4,13 @@ use std::{collections::BTreeMap, env, fs, path::PathBuf};
 
 use serde_json::{Value, json};
 
-use crate::{drover, entries, objects, repository};
+use crate::{drover, entries, objects};
 
 #[test]
 fn agent_manifests_equal_ranchers() {
-    let beside_checkout = || repository().join("../shared/rancher/manifests");
-    let folder = env::var_os("DROVER_REFERENCE_MANIFESTS").map_or_else(beside_checkout, PathBuf::from);
-    if !folder.exists() {
+    let Some(folder) = env::var_os("DROVER_REFERENCE_MANIFESTS").map(PathBuf::from) else {
         return eprintln!("skipped: there are no reference manifests; see docs/development.md");
-    }
+    };
     let cases: Vec<PathBuf> = entries(&folder).into_iter().filter(|path| path.is_dir()).collect();
     assert!(!cases.is_empty());
     for case in cases {
