@@ -16,7 +16,7 @@ pub fn hosts_rancher(case: &Case<'_>, found: &mut Found) {
             Level::Error,
             "The cluster has a Service `rancher` in `cattle-system`.",
             "It hosts a Rancher, which an agent would fight with over the same resources.",
-            "Check that this is the cluster that you meant.",
+            "Check that this is the cluster that you meant. The CLI goes on all the same with `--ignore hosts-rancher`.",
         );
     }
 }
