@@ -46,6 +46,17 @@ fn secrets_are_removed_from_findings_and_tickets() {
 }
 
 #[test]
+fn what_follows_the_longest_message_is_not_taken_for_its_rest() {
+    let longest = ["INFO: Using resolv.conf: nameserver 10.43.0.10 options ndots:5\n".into(), ping("no such host")];
+    for message in longest {
+        for pasted in ["hunter2", "me@mac ~ % mysql -phunter2 -e (a)", "me@mac:~$ export A=\"hunter2\""] {
+            let ticket = report(Question::After, "", &format!("{message}{pasted}")).to_ticket();
+            assert!(ticket.contains(message.lines().last().unwrap()) && !ticket.contains("hunter2"), "{ticket}");
+        }
+    }
+}
+
+#[test]
 fn a_proxys_login_stays_out_of_a_fix_and_control_characters_out_of_the_terminal() {
     let evidence = agent("{name: HTTPS_PROXY, value: 'http://me:hunter2@proxy.example.com:3128'}")
         + &ping("no such host \u{1b}[2J");

@@ -152,6 +152,38 @@ fn each_situation_has_its_finding_and_each_rule_a_situation() {
 }
 
 #[test]
+fn a_wrapped_log_has_the_findings_of_the_whole_one() {
+    let as_terminal = |line: &str, width: usize| -> Vec<String> {
+        line.chars().collect::<Vec<_>>().chunks(width).map(String::from_iter).collect()
+    };
+    let as_email = |line: &str, width: usize| {
+        let mut lines = Vec::<String>::new();
+        for word in line.split(' ') {
+            match lines.last_mut().filter(|last| last.len() + word.len() < width) {
+                Some(last) => *last += &format!(" {word}"),
+                None => lines.push(word.into()),
+            }
+        }
+        lines
+    };
+    let logs =
+        messages().into_iter().filter(|row| ["time=", "level=", "ERROR:"].iter().any(|start| row.2.starts_with(start)));
+    let mut faults = Vec::new();
+    for (.., log, expected, _) in logs {
+        let terminals = (60..=132).map(|width| log.lines().flat_map(|line| as_terminal(line, width)).collect());
+        let emails = [72, 76, 78].map(|width| log.lines().flat_map(|line| as_email(line, width)).collect::<Vec<_>>());
+        for lines in terminals.chain(emails) {
+            let pasted = format!("$ kubectl logs agent\n{}\nme@laptop:~$ ", lines.join("\n"));
+            let report = report(After, "", &pasted);
+            if rules(&report) != expected || report.to_text().contains("laptop") {
+                faults.push(format!("expected {expected:?}, not {:?}, for:\n{pasted}", rules(&report)));
+            }
+        }
+    }
+    assert!(faults.is_empty(), "{}", faults.join("\n=====\n"));
+}
+
+#[test]
 fn a_failed_handshake_gets_no_advice_on_http_proxies() {
     for status in ["400 Bad Request", "403 Forbidden", "502 Bad Gateway", "200 OK"] {
         let finding = report(After, "", &handshake(status, "")).findings.remove(0);

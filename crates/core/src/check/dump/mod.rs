@@ -3,7 +3,10 @@
 //! A list's items are taken in one by one, so only the text and what the rules need are ever held.
 
 mod json;
+mod log;
 mod yaml;
+
+use log::Log;
 
 use super::Snapshot;
 use crate::{
@@ -13,10 +16,6 @@ use crate::{
 
 /// The largest text that is read.
 pub const MAX_BYTES: usize = 512 << 20;
-/// Of a long log, the first lines tell how the agent started, and the last how it fares.
-const FIRST_LINES: usize = 200;
-const LAST_LINES: usize = 2000;
-const LONGEST_LINE: usize = 4000;
 /// What reads as JSON for this many lines is a damaged document, and no line of a log.
 const SURELY_JSON: usize = 20;
 
@@ -33,7 +32,7 @@ impl Snapshot {
             return Err("it is larger than the limit of 512 MiB".into());
         }
         let text = copied::as_printed(text);
-        let (mut rest, mut log, mut next_page) = (&*text, Vec::new(), String::new());
+        let (mut rest, mut log, mut next_page) = (&*text, Log::default(), String::new());
         // How much of the text follows this line. One line may hold many documents, and is searched only once.
         let mut beyond = rest.len();
         while !rest.is_empty() {
@@ -69,15 +68,13 @@ impl Snapshot {
                     ));
                 }
                 _ => {
-                    keep_line(line, &mut log);
+                    log.add(line);
                     line.len()
                 }
             };
             rest = &rest[length..];
         }
-        if !log.is_empty() {
-            self.logs.push(log);
-        }
+        self.logs.extend(Some(log.into_lines()).filter(|lines| !lines.is_empty()));
         Ok(next_page)
     }
 
@@ -145,15 +142,5 @@ fn is_bulk(parent: &str, key: &str) -> bool {
         }
         "volumes" => key != "secret",
         _ => false,
-    }
-}
-
-fn keep_line(line: &str, log: &mut Vec<String>) {
-    let line = line.trim();
-    if log.len() == FIRST_LINES + 2 * LAST_LINES {
-        log.drain(FIRST_LINES..FIRST_LINES + LAST_LINES);
-    }
-    if !matches!(line, "" | "---") {
-        log.push(copied::as_typed(&line[..line.floor_char_boundary(LONGEST_LINE)]).into());
     }
 }
