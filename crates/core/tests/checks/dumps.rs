@@ -94,7 +94,12 @@ fn odd_shapes_are_read_to_their_end() {
         |item: &dyn Fn(usize) -> Value| json!({"kind": "List", "items": (0..30_000).map(item).collect::<Value>()});
     let message = format!("OOMKilled {}", "a:".repeat(30_000));
     let event = json!({"kind": "Event", "metadata": {"namespace": "cattle-system"}, "regarding": {"name": "fleet-agent"}, "note": message});
+    let own_taint = |index: usize| {
+        let metadata = json!({"name": index, "labels": {"node-role.kubernetes.io/control-plane": "true"}});
+        json!({"kind": "Node", "metadata": metadata, "spec": {"taints": [{"key": "a", "value": index, "effect": "NoSchedule"}]}})
+    };
     for shape in [
+        list(&own_taint).to_string(),
         "\u{feff}".repeat(300_000),
         r#"{"kind":"A"}"#.repeat(50_000),
         list(&|index| json!({"kind": format!("K{index}")})).to_string(),

@@ -6,6 +6,7 @@ use compact_str::CompactString;
 
 use super::{Component, Wish};
 use crate::{
+    Index,
     check::{
         Snapshot,
         machine::{Machine, Resident},
@@ -59,6 +60,8 @@ pub struct Judge<'a> {
     wish: &'a Wish,
     /// The terms of its required node affinity, if it has one.
     terms: Option<Vec<Vec<Rule<'a>>>>,
+    /// The tolerations of each stage, by [`filed_as`]. Rancher adds one for every taint of the control plane.
+    tolerations: Vec<Index>,
     neighbours: Neighbours<'a>,
 }
 
@@ -70,15 +73,25 @@ impl<'a> Judge<'a> {
         };
         let required = wish.affinity.field("nodeAffinity").field(REQUIRED);
         let terms = required.exists().then(|| required.list("nodeSelectorTerms").iter().map(rules).collect());
-        Self { wish, terms, neighbours: Neighbours::new(wish, snapshot) }
+        let index = |stage: &Vec<Node>| {
+            let mut index = Index::default();
+            stage.iter().enumerate().for_each(|(place, toleration)| index.add(filed_as(toleration), place));
+            index
+        };
+        let tolerations = wish.stages.iter().map(index).collect();
+        Self { wish, terms, tolerations, neighbours: Neighbours::new(wish, snapshot) }
     }
 
     /// The taints and the cordon that the pod does not tolerate.
     pub fn taints<'b>(&self, machine: &'b Machine) -> Vec<Obstacle<'b>> {
         let cordon = Node::of_texts(&[("key", "node.kubernetes.io/unschedulable"), ("effect", "NoSchedule")]);
         let repels = |taint: &Node| {
+            let files = ["", taint.string("key"), &filed_as(taint)];
+            let is_tolerated = |(stage, index): (&Vec<Node>, &Index)| {
+                files.iter().flat_map(|file| index.get(file)).any(|place| tolerates(&stage[*place], taint))
+            };
             taint.string("effect") != "PreferNoSchedule"
-                && !self.wish.stages.iter().all(|stage| stage.iter().any(|toleration| tolerates(toleration, taint)))
+                && !self.wish.stages.iter().zip(&self.tolerations).all(is_tolerated)
         };
         let is_cordon = |taint: &Node| machine.is_cordoned && taint.field("key").as_str() == cordon.string("key");
         let taints = machine.taints.items().iter().filter(|taint| repels(taint) && !is_cordon(taint));
@@ -88,7 +101,7 @@ impl<'a> Judge<'a> {
 
     /// Replaces `found` with every other obstacle.
     pub fn find_others(&self, machine: &Machine, found: &mut Vec<Obstacle<'_>>) {
-        let Self { wish, terms, neighbours } = self;
+        let Self { wish, terms, neighbours, .. } = self;
         let meets =
             |rule: &Rule<'_>| rule.allows(rule.key.map_or(Some(&machine.name), |key| machine.labels.entry(key)));
         // A term with no requirement selects no node.
@@ -125,9 +138,17 @@ fn residents<'a>(wish: &Wish, machine: &'a Machine) -> impl Iterator<Item = &'a 
         .filter(|pod| pod.namespace != wish.namespace || !pod.name.starts_with(wish.component.name()))
 }
 
-fn spell(taint: &Node) -> String {
+pub fn spell(taint: &Node) -> String {
     let equals = if taint.string("value").is_empty() { "" } else { "=" };
     format!("{}{equals}{}:{}", taint.string("key"), taint.string("value"), taint.string("effect"))
+}
+
+/// The key of a taint or a toleration, with the value if both count.
+fn filed_as(item: &Node) -> String {
+    match item.string("key") {
+        key if key.is_empty() || item.string("operator") == "Exists" => key.into(),
+        key => format!("{key}={}", item.string("value")),
+    }
 }
 
 fn tolerates(toleration: &Node, taint: &Node) -> bool {

@@ -1,6 +1,8 @@
 //! What a component's pod asks of a node: Rancher's defaults for its version, and the user's settings on top.
 
-use super::Component;
+use std::collections::HashMap;
+
+use super::{Component, filter::spell};
 use crate::{
     Capability,
     check::{Case, objects::Amounts},
@@ -110,16 +112,16 @@ fn control_plane_taints(case: &Case<'_>, component: Component) -> Vec<Node> {
     let is_for_charts = matches!(component, Component::Webhook | Component::Helm);
     let roles = effective::control_plane_roles(&case.server.version);
     let roles = if is_for_charts { &roles[..2] } else { roles };
-    let mut tolerations = Vec::new();
+    let (mut tolerations, mut known) = (Vec::new(), HashMap::<String, usize>::new());
     for machine in case
         .snapshot
         .machines()
         .filter(|own| own.has_role && roles.iter().any(|role| own.labels.entry(role) == Some("true")))
     {
         let counts = |taint: &&Node| is_for_charts || !taint.string("key").starts_with("node.kubernetes.io");
-        for toleration in machine.taints.items().iter().filter(counts).map(toleration_of) {
-            if !tolerations.contains(&toleration) {
-                tolerations.push(toleration);
+        for taint in machine.taints.items().iter().filter(counts) {
+            if known.insert(spell(taint), 0).is_none() {
+                tolerations.push(toleration_of(taint));
             }
         }
     }
