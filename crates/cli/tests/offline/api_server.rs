@@ -14,7 +14,15 @@ async fn every_shape_of_agent_manifest_is_accepted_and_text_stays_text() {
     let plane = ControlPlane::start().await.unwrap();
     let folder = tempfile::tempdir().unwrap();
     let golden = repository().join("tests/golden/import");
-    use_files(&plane, &golden, &format!("--out {}", folder.path().display()));
+    // People make the namespace first, to label it.
+    shell(&plane, folder.path(), &format!("kubectl --context {} create namespace cattle-system", plane.context()));
+    let install = || use_files(&plane, &golden, &format!("--out {}", folder.path().display()));
+    install();
+    // A user who may not create the binding leaves all else behind, and an administrator then runs the same command.
+    let binding = format!("clusterrolebinding cattle-admin-binding --context {}", plane.context());
+    shell(&plane, folder.path(), &format!("kubectl delete {binding}"));
+    install();
+    shell(&plane, folder.path(), &format!("kubectl get {binding}"));
 
     #[rustfmt::skip]
     let texts = [

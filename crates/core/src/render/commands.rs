@@ -1,6 +1,6 @@
 //! Commands for a POSIX shell. Every value that a user gave is quoted.
 
-use super::{AGENT_NAME, AGENT_NAMESPACE, File, Usage};
+use super::{AGENT_NAME, AGENT_NAMESPACE, File, Usage, rbac::ADMIN_BINDING};
 use crate::{ClusterSecrets, Server, model::Cluster, proxy};
 
 /// The command that joins a machine to a custom cluster.
@@ -20,8 +20,10 @@ impl File {
         match &self.usage {
             // `create` never changes what exists, so this is safe even if the look-up fails for another reason.
             // `--save-config` lets Rancher's later `kubectl apply` remove what it no longer wants.
+            // `create` fails if the namespace is there already, so what counts is that every object exists in the end.
+            // It also goes on past an object that it may not create, so the agent alone does not show that all is there.
             Usage::Bootstrap => Some(format!(
-                "{kubectl} -n {AGENT_NAMESPACE} get deployment {AGENT_NAME} 2>/dev/null ||\n  {kubectl} create --save-config -f {file}"
+                "{kubectl} -n {AGENT_NAMESPACE} get deployment/{AGENT_NAME} clusterrolebinding/{ADMIN_BINDING} 2>/dev/null ||\n  {kubectl} create --save-config -f {file} ||\n  {kubectl} get -o name -f {file}"
             )),
             // Server-side apply stops at a field that someone else has set, and keeps the token out of annotations.
             Usage::RancherObjects => Some(format!("{kubectl} apply --server-side --field-manager=drover -f {file}")),

@@ -9,6 +9,7 @@ use super::{
     object::{Metadata, Object},
 };
 
+pub(super) const ADMIN_BINDING: &str = "cattle-admin-binding";
 const GROUP: &str = "rbac.authorization.k8s.io";
 
 /// A role and a binding that let the API server reach the nodes, and a pair that makes the agent an administrator.
@@ -21,7 +22,7 @@ pub(super) fn objects() -> Vec<Value> {
         &Value::Null,
     );
     let everything = grant(
-        ["cattle-admin", "cattle-admin-binding"],
+        ["cattle-admin", ADMIN_BINDING],
         json!([{"apiGroups": ["*"], "resources": ["*"], "verbs": ["*"]}, {"nonResourceURLs": ["*"], "verbs": ["*"]}]),
         json!([{"kind": "ServiceAccount", "name": SERVICE_ACCOUNT, "namespace": AGENT_NAMESPACE}]),
         &json!({"cattle.io/creator": "norman"}),
