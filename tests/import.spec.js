@@ -28,6 +28,7 @@ test('offline, thousands of rows become the cluster file that the CLI gives, and
   await field(page, 'Choose a file').setInputFiles({ name: 'sites.csv', mimeType: 'text/csv', buffer });
   await expect(summary(page)).toHaveText('3000 new');
   await expect(page.getByRole('row')).toHaveCount(101);
+  await expect(row(page, 'site-99')).toContainText('Import, with description');
   await press(page, 'Next');
   await field(page, 'site-100').uncheck();
   expect(await download(page, 'Download as a cluster file')).toBe(drover(['import', '-', '--print', '--except', 'site-100'], { input: buffer }));

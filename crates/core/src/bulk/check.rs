@@ -25,7 +25,13 @@ impl Batch {
             Err(found) => {
                 found.into_iter().filter(|problem| !problem.path.is_within(&Path::of(&["rancher"]))).collect()
             }
-        })
+        })?;
+        for row in self.rows.iter_mut().filter(|row| row.verdict == Verdict::New) {
+            let keys = row.cluster.entries().iter().map(|(key, _)| key.as_str());
+            let fields: Vec<&str> = keys.filter(|key| !["name", "route"].contains(key)).collect();
+            row.detail = to_create(row.cluster.field("route").as_str(), &fields.join(", "));
+        }
+        Ok(())
     }
 
     /// The rows that are valid for `server`, which a secrets file is checked against.
@@ -192,9 +198,13 @@ impl Row {
             return self.settle(Verdict::Exists, detail);
         }
         let route = change.creation().map_or("", |creation| creation.cluster.route().key());
-        self.detail = if fields.is_empty() { route.into() } else { format!("{route}, with {fields}") };
+        self.detail = to_create(route, &fields);
         self.change = Some(change);
     }
+}
+
+fn to_create(route: &str, fields: &str) -> String {
+    if fields.is_empty() { route.into() } else { format!("{route}, with {fields}") }
 }
 
 /// Rows from a kubeconfig have no labels, so it is easy to give a profile that does nothing.
