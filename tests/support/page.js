@@ -43,6 +43,11 @@ export async function expectAccessible(page) {
     const { violations } = await new AxeBuilder({ page }).analyze();
     expect(violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${colorScheme} ${id}: ${html}`))).toEqual([]);
   }
+  // WCAG asks that nothing needs scrolling sideways at this width.
+  const size = page.viewportSize();
+  await page.setViewportSize({ ...size, width: 320 });
+  await expect.poll(() => page.evaluate(() => document.documentElement.scrollWidth)).toBe(320);
+  await page.setViewportSize(size);
 }
 
 /** Presses a button by keyboard. */
