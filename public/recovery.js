@@ -2,6 +2,8 @@
 
 // `src/wizard/storage.rs` writes the draft.
 const KEY = 'drover.draft.v1';
+// `src/host.rs` leaves the unsaved edits to each cluster in such an attribute, on the element beside the status.
+const UNSAVED = 'data-unsaved-';
 
 /**
  * Reports in `status` whenever the WebAssembly traps. The result reports any other error that stops Drover.
@@ -14,7 +16,7 @@ export function watchFaults(status, signal) {
     // One fault often causes more, which must not take the buttons from under the user.
     if (!reported) {
       reported = `Drover stopped (${error}). Reload the page to try again.`;
-      status.replaceChildren(reported, ...offerDraft());
+      status.replaceChildren(reported, ...offerEdits(status), ...offerDraft());
       status.hidden = false;
       status.scrollIntoView({ block: 'nearest' });
     }
@@ -23,6 +25,16 @@ export function watchFaults(status, signal) {
   addEventListener('error', ({ error }) => trapped(error), { signal });
   addEventListener('unhandledrejection', ({ reason }) => trapped(reason), { signal });
   return stopped;
+}
+
+/** @param {HTMLElement} status */
+function offerEdits(status) {
+  const attributes = [...(status.parentNode?.children ?? [])].flatMap((element) => [...element.attributes]);
+  const downloads = attributes.filter(({ name }) => name.startsWith(UNSAVED)).map(({ name, value }) => {
+    const id = name.slice(UNSAVED.length);
+    return button(`Download the edits to ${id}`, () => save(`${id}.yaml`, value));
+  });
+  return downloads.length ? [' That loses your unsaved edits, so first download them as a cluster file.', actions(...downloads)] : [];
 }
 
 /** The draft can be discarded only once it has been downloaded. */
@@ -36,14 +48,11 @@ function offerDraft() {
     location.reload();
   });
   const download = button('Download the draft', () => {
-    const href = URL.createObjectURL(new Blob([file], { type: 'application/octet-stream' }));
-    Object.assign(document.createElement('a'), { href, download: 'clusters.yaml' }).click();
+    save('clusters.yaml', file);
     discard.disabled = false;
   });
   discard.disabled = true;
-  const actions = Object.assign(document.createElement('span'), { className: 'drover actions recovery' });
-  actions.append(download, discard);
-  return [' Your draft is kept, without its secrets. If Drover stops again, download the draft and then discard it.', actions];
+  return [' Your draft is kept, without its secrets. If Drover stops again, download the draft and then discard it.', actions(download, discard)];
 }
 
 /** @returns {string | undefined} */
@@ -54,6 +63,22 @@ function storedFile() {
     // Drover cannot read such a draft either, and starts without it.
     return undefined;
   }
+}
+
+/**
+ * @param {string} download
+ * @param {string} text
+ */
+function save(download, text) {
+  const href = URL.createObjectURL(new Blob([text], { type: 'application/octet-stream' }));
+  Object.assign(document.createElement('a'), { href, download }).click();
+}
+
+/** @param {...HTMLElement} buttons */
+function actions(...buttons) {
+  const row = Object.assign(document.createElement('span'), { className: 'drover actions recovery' });
+  row.append(...buttons);
+  return row;
 }
 
 /**

@@ -28,20 +28,30 @@ pub struct Host {
     pub home: Home,
     pub page: RwSignal<Page>,
     options: StoredValue<HostOptions, LocalStorage>,
+    element: StoredValue<web_sys::HtmlElement, LocalStorage>,
 }
 
 impl Host {
-    pub fn new(options: HostOptions, page: RwSignal<Page>) -> Self {
+    pub fn new(element: web_sys::HtmlElement, options: HostOptions, page: RwSignal<Page>) -> Self {
         let home = match options.home().as_str() {
             "serve" => Home::Serve,
             "dashboard" => Home::Dashboard,
             _ => Home::Static,
         };
-        Self { home, page, options: StoredValue::new_local(options) }
+        Self { home, page, options: StoredValue::new_local(options), element: StoredValue::new_local(element) }
     }
 
     pub fn get() -> Self {
         expect_context()
+    }
+
+    /// Leaves a cluster file, or with `None` no longer, where `public/recovery.js` finds it after a panic.
+    pub fn keep_for_recovery(self, id: &str, file: Option<&str>) {
+        let name = format!("data-unsaved-{id}");
+        self.element.try_with_value(|element| match file {
+            Some(file) => element.set_attribute(&name, file),
+            None => element.remove_attribute(&name),
+        });
     }
 
     pub fn go(self, page: &Page) {

@@ -41,9 +41,9 @@ pub struct Mounted {
 pub fn mount(element: web_sys::HtmlElement, options: HostOptions) -> Mounted {
     let state = Rc::new(OnceCell::new());
     let shared = state.clone();
-    let view = leptos::mount::mount_to_renderer(&element, move || {
+    let view = leptos::mount::mount_to_renderer(&element.clone(), move || {
         let page = RwSignal::new(Page::parse(&options.route()));
-        provide_context(Host::new(options, page));
+        provide_context(Host::new(element, options, page));
         let view = app::app();
         _ = shared.set((page, expect_context()));
         view

@@ -8,12 +8,14 @@ use drover_core::{
     turtles::fleet,
 };
 use drover_rancher::Saved;
+use leptos::prelude::ImmediateEffect;
 
 use super::{Connection, review};
 use crate::{
     agents::{Agents, agent_editor, proxy_fields, variable_list},
     check::{Evidence, diagnosis, live_placement},
     form::{Form, summary, text_field},
+    host::Host,
     ui::*,
 };
 
@@ -55,6 +57,12 @@ pub fn editor(session: Session, latest: RwSignal<Observed>, saved: RwSignal<Opti
     let open = RwSignal::new(session.base.agents().first().copied().unwrap_or(Agent::Cluster));
     let (base, document, login) =
         (RwSignal::new(session.base), RwSignal::new(session.draft), RwSignal::new(session.login));
+    // This runs as part of an edit, before anything is planned or drawn.
+    let host = Host::get();
+    ImmediateEffect::new_scoped(move || {
+        let (base, document) = (base.read(), document.read());
+        host.keep_for_recovery(base.id(), (*document != base.draft()).then(|| document.to_stored()).as_deref());
+    });
     let found = RwSignal::new(Problems::default());
     let problems = memo(move || found.get());
     let (form, secrets) = (Form::new(document, problems), Form::new(login, problems));

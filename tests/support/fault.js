@@ -4,13 +4,14 @@ import { download, expect, field, press, step } from './page.js';
 
 /**
  * Drover panics when the browser refuses it an element. This browser refuses list items, such as a problem or a step,
- * while the stored draft has a certain name. So the edit traps only if it was stored before anything was drawn for it.
+ * while the draft or an edit has a certain name. So the edit traps only if it was stored before anything was drawn for it.
  */
 export const refuseElements = (page) =>
   page.addInitScript(() => {
     const { createElement } = Document.prototype;
     Document.prototype.createElement = function (tag, ...rest) {
-      if (tag === 'li' && sessionStorage.getItem('drover.draft.v1')?.includes('Fatal!')) {
+      const kept = `${sessionStorage.getItem('drover.draft.v1')} ${document.getElementById('app')?.dataset.unsavedCShpus}`;
+      if (tag === 'li' && kept.includes('Fatal!')) {
         throw new Error('refused');
       }
       return createElement.call(this, tag, ...rest);
