@@ -40,6 +40,13 @@ pub fn app() -> View {
         Page::Turtles => crate::turtles::turtles_page(),
         Page::Start | Page::Connect => connected::connect_page(connection),
     };
+    // The way back to the list keeps its filter. Not every host has a history that would.
+    let last_list = StoredValue::new(Page::Clusters(Default::default()));
+    effect(move || {
+        if let list @ Page::Clusters(_) = host.page.get() {
+            last_list.set_value(list);
+        }
+    });
     let navigation = move || {
         let anywhere = [
             ("Add a cluster", Page::Add(Step::Route)),
@@ -66,7 +73,11 @@ pub fn app() -> View {
             let is_current = target == current;
             let class = if is_current { "quiet current" } else { "quiet" };
             let state = when(target == Page::Rollouts && !is_current, crate::rollouts::reminder);
-            (button(class, label, move || host.go(&target)).attr_if(is_current, "aria-current", "page"), state)
+            let go = move || match (&target, page.get_untracked()) {
+                (Page::Clusters(_), now) if now != target => host.go(&last_list.get_value()),
+                _ => host.go(&target),
+            };
+            (button(class, label, go).attr_if(is_current, "aria-current", "page"), state)
         })
     };
     let place = move || match &*wizard.server.read() {

@@ -45,12 +45,17 @@ test('searches, selects and sorts, and keeps all that in one entry of the histor
     await page.getByRole('heading', { name: 'shop-us' }).waitFor();
     await page.goBack();
   };
+  const byMenu = async () => {
+    await press(page, 'shop-us');
+    await page.getByRole('heading', { name: 'shop-us' }).waitFor();
+    await press(page, 'Clusters');
+  };
   const reset = async () => {
     await press(page, 'Clusters');
     await expect(names(page)).toHaveCount(14);
     await page.goBack();
   };
-  for (const leave of [() => page.reload(), open, reset]) {
+  for (const leave of [() => page.reload(), open, byMenu, reset]) {
     await leave();
     await expect(names(page)).toHaveText(['store-k3s', 'shop-us', 'shop-eu']);
     await expect(field(page, 'Label selector')).toHaveValue('tier=store,env in (prod)');
