@@ -163,6 +163,25 @@ test('a cluster whose agent would have no node holds the rollout back', async ({
   expect((await specs())['c-aks01'].clusterAgentDeploymentCustomization).toBeUndefined();
 });
 
+test('a cluster that was cut off from elsewhere holds the same change back', async ({ page }) => {
+  const agentEnvVars = [{ name: 'NO_PROXY', value: '.svc,.cluster.local,10.0.0.0/8' }];
+  await testbed.patch(`${CLUSTERS}/c-00005`, { spec: { agentEnvVars } });
+  await testbed.control('clusters/c-00005/disconnect');
+  await testbed.control('settle');
+  await serve(page, testbed, testbed.adminToken);
+  await go(page, 'Profiles');
+  const profiles = [{ name: 'direct', clusters: ['site-00005', 'site-00006'], agentEnvVars }];
+  await field(page, 'Open file').setInputFiles({ name: 'p.json', mimeType: 'text/plain', buffer: Buffer.from(JSON.stringify({ version: 1, profiles })) });
+  await press(page, 'Preview the changes');
+  await expect(page.getByText(/^site-00005 .*may have cut it off/)).toBeVisible();
+  await page.getByLabel('I understand the risk').check();
+  await expect(page.getByRole('button', { name: 'Roll out to 1 cluster' })).toBeDisabled();
+  await page.getByLabel('Go on all the same').check();
+  await press(page, 'Roll out to 1 cluster');
+  await expect(progress(page)).toContainText('Rollout: finished');
+  expect((await specs())['c-00006'].agentEnvVars).toEqual(agentEnvVars);
+});
+
 test('the list suggests its labels, and a cluster goes from its page to a Terraform module', async ({ page }, info) => {
   await serve(page, testbed, testbed.adminToken);
   await field(page, 'Search').fill('payments');

@@ -78,7 +78,7 @@ pub fn rollouts_page() -> View {
                 true => undo::Rest { plan: undo::plan(&server, &record.content, &clusters)?, saved: Vec::new() },
                 false => undo::rest(&server, &record.content, &clusters)?,
             };
-            Ok(Proposal { plan, saved, record: Some(record), is_undo })
+            Ok(Proposal { plan, saved, record: Some(record), is_undo, cut_off: Vec::new() })
         };
         let heading = el("h2", if is_undo { "Undo" } else { "Resume" });
         let top = div("actions apart", (heading, button("quiet", "Cancel", move || choice.clear())));

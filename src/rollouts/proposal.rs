@@ -6,7 +6,7 @@ use drover_core::{
     Problems,
     plan::{
         self, Change, Observed, Plan,
-        rollout::{LARGEST_WAVE, PATIENCE, Rollout, State},
+        rollout::{self, LARGEST_WAVE, PATIENCE, Rollout, State},
         undo,
     },
 };
@@ -32,6 +32,8 @@ pub struct Proposal {
     pub plan: Plan,
     /// What an earlier run has saved.
     pub saved: Vec<(Change, bool)>,
+    /// The clusters that these changes may have cut off, in a run that left no record here.
+    pub cut_off: Vec<Observed>,
     /// The record that is resumed or undone.
     pub record: Option<Record>,
     pub is_undo: bool,
@@ -79,6 +81,7 @@ fn prepare(
     clusters: Rc<[Observed]>,
 ) -> Result<Proposal, Problems> {
     let mut proposal = make.call(clusters.clone())?;
+    proposal.cut_off = rollout::cut_off(&proposal.plan.changes);
     proposal.plan.changes.retain(|change| !change.is_empty());
     if !proposal.is_undo && !proposal.plan.changes.is_empty() {
         let records: Vec<Value> = Record::all(rancher.server()).into_iter().map(|record| record.content).collect();
@@ -137,7 +140,7 @@ fn consent(rancher: Rancher, proposal: Rc<Proposal>, placement: Rc<Placement>) -
         return banner("success", "There is nothing to change.");
     }
     let (host, notices) = (Host::get(), Notices::get());
-    let [accepts_risk, skips, allows_no_node] = [false; 3].map(RwSignal::new);
+    let [accepts_risk, skips, allows_no_node, has_other_cause] = [false; 4].map(RwSignal::new);
     let [canary, size, seconds] = [String::new(), LARGEST_WAVE.to_string(), PATIENCE.to_string()].map(RwSignal::new);
     let is_severe = changes.iter().any(|change| change.risks().iter().any(|risk| risk.is_severe));
     let (own, found) = (proposal.clone(), placement.clone());
@@ -175,13 +178,21 @@ fn consent(rancher: Rancher, proposal: Rc<Proposal>, placement: Rc<Placement>) -
             format!("No node can be seen on {}, so placement is unchecked there.", count(placement.unseen, "cluster")),
         )
     });
+    let doubts = first.doubts(&proposal.cut_off, &proposal.saved);
+    let is_doubted = !doubts.is_empty();
+    let doubts = when(is_doubted, || {
+        let reasons = each(doubts.iter().take(SHOWN[0]), |(_, why)| banner("error", format!("{why}.")));
+        (reasons, checkbox("Go on all the same: the disconnection has another cause", has_other_cause))
+    });
     let label = if is_undo { "Undo on" } else { "Roll out to" };
     let go = move || {
         let (planned, patience) = match rollout() {
             Ok(found) => found,
             Err(why) => return banner("error", why),
         };
-        let is_held = is_severe && !accepts_risk.get() || has_stranded && !skips.get() && !allows_no_node.get();
+        let is_held = is_severe && !accepts_risk.get()
+            || has_stranded && !skips.get() && !allows_no_node.get()
+            || is_doubted && !has_other_cause.get();
         let (outline, queued) = (planned.outline(), planned.count(State::Queued));
         let label = match queued {
             0 => "Check the saved clusters".into(),
@@ -207,5 +218,5 @@ fn consent(rancher: Rancher, proposal: Rc<Proposal>, placement: Rc<Placement>) -
         (muted(&outline), div("", button("primary", label, start).attr_if(is_held, "disabled", ""))).into()
     };
     let risk = when(is_severe, || checkbox("I understand the risk, and have the way back", accepts_risk));
-    (stranded, choices, unseen, pace, risk, live(go)).into()
+    (stranded, choices, doubts, unseen, pace, risk, live(go)).into()
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use drover_core::{
     plan::{
         self, Change,
@@ -92,15 +92,22 @@ pub async fn run(args: &Args, output: Output) -> Result<()> {
     let (rancher, waves) = (args.connection.open().await?, &args.waves);
     let server = rancher.server();
     let depth = if waves.no_waves { args.save.depth() } else { Depth::State };
-    let (mut pending, clusters) = Pending::of_file(&rancher, &args.input, depth).await?;
-    let id_of = |name: &String| plan::find(&clusters, name).map(|found| found.id()).map_err(anyhow::Error::msg);
-    let skipped: Vec<&str> = args.skip.iter().map(id_of).collect::<Result<_>>()?;
     let mut records = match &args.record {
         Some(path) => Records::chosen(path)?,
         None => Records::of_file(server, &args.input.file)?,
     };
+    // These may name clusters that the file no longer reaches.
+    let reads_all = records.is_resumed() || !args.skip.is_empty() || waves.canary.is_some();
+    let (mut pending, clusters) = Pending::of_file(&rancher, &args.input, depth, reads_all).await?;
+    let id_of = |name: &String| plan::find(&clusters, name).map(|found| found.id()).map_err(anyhow::Error::msg);
+    let skipped: Vec<&str> = args.skip.iter().map(id_of).collect::<Result<_>>()?;
     let saved = records.saved(server, &clusters)?;
     let mut rollout = Rollout::new(&pending.changes, &saved, (!waves.no_waves).then_some(waves.wave_size));
+    if let Some((id, why)) = rollout.doubts(&pending.cut_off, &saved).iter().find(|(id, _)| !skipped.contains(id)) {
+        bail!(
+            "nothing was changed: {why}\nsee why with `drover doctor {id}`, or add `--skip {id}` to go on without it"
+        );
+    }
     let is_paced = waves.canary.is_some() || waves.pause_after.is_some();
     ensure!(
         !is_paced || rollout.has_waves() || pending.changes.len() < 2,
@@ -134,7 +141,7 @@ pub async fn run(args: &Args, output: Output) -> Result<()> {
     let pace = Pace { wave_timeout: waves.wave_timeout, pause_after: waves.pause_after, record: record.as_ref() };
     let (rollout, outcome) = args.save.roll_out(&rancher, &pending, rollout, pace, output).await;
     if rollout.is_finished() && !(args.save.waits() && rollout.count(State::Saved) > 0) {
-        records.finish()?;
+        records.finish(server, &rollout)?;
     }
     outcome?;
     ensure!(pending.left_out == 0, "{} cannot have these settings", report::count(pending.left_out, "cluster"));

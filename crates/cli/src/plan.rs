@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 use drover_core::{
-    plan::{self, Change, Line, Observed, Plan, Risk},
+    plan::{self, Change, Line, Observed, Plan, Risk, rollout},
     redact,
 };
 use drover_rancher::{Depth, Rancher};
@@ -36,6 +36,8 @@ pub struct Pending {
     pub changes: Vec<Change>,
     /// How the waves will go, if there are any.
     pub outline: String,
+    /// The clusters that these changes may have cut off in an earlier run.
+    pub cut_off: Vec<Observed>,
     pub left_out: usize,
     unchanged: usize,
     warnings: Vec<Value>,
@@ -43,7 +45,7 @@ pub struct Pending {
 
 pub async fn run(args: &Args, output: Output) -> Result<()> {
     let rancher = args.connection.open().await?;
-    let (pending, _) = Pending::of_file(&rancher, &args.input, Depth::Settings).await?;
+    let (pending, _) = Pending::of_file(&rancher, &args.input, Depth::Settings, false).await?;
     match output {
         Output::Json => report::json(&pending.to_json())?,
         Output::Text => report::data(pending.to_text())?,
@@ -56,10 +58,19 @@ pub async fn run(args: &Args, output: Output) -> Result<()> {
 }
 
 impl Pending {
-    /// The plan of a cluster file, and all of Rancher's clusters.
-    pub async fn of_file(rancher: &Rancher, input: &input::Args, depth: Depth) -> Result<(Self, Vec<Observed>)> {
+    /// The plan of a cluster file, and the clusters that it reaches, or with `reads_all`, all of Rancher's.
+    pub async fn of_file(
+        rancher: &Rancher,
+        input: &input::Args,
+        depth: Depth,
+        reads_all: bool,
+    ) -> Result<(Self, Vec<Observed>)> {
         let input = input.load_with(|draft| draft.validate_for(rancher.server()))?;
-        let clusters = rancher.clusters(depth).await?;
+        let clusters = if reads_all {
+            rancher.clusters(depth).await?
+        } else {
+            rancher.clusters_for(&input.inventory, depth).await?
+        };
         let planned = plan::plan(rancher.context(), &input.inventory, &input.secrets, &clusters);
         let mut planned = planned.map_err(|found| input.source.blame(found))?;
         let clouds = rancher.check_clouds(&input.inventory, &planned.changes).await?;
@@ -72,8 +83,16 @@ impl Pending {
     pub fn new(Plan { changes, warnings, left_out }: Plan, source: &Source) -> Self {
         let warnings = source.blame(warnings);
         warnings.warn();
+        let cut_off = rollout::cut_off(&changes);
         let (unchanged, changes): (Vec<_>, _) = changes.into_iter().partition(Change::is_empty);
-        Self { changes, outline: String::new(), left_out, unchanged: unchanged.len(), warnings: warnings.to_json() }
+        Self {
+            changes,
+            outline: String::new(),
+            cut_off,
+            left_out,
+            unchanged: unchanged.len(),
+            warnings: warnings.to_json(),
+        }
     }
 
     /// The plan for people. Clusters with the same change are shown together.

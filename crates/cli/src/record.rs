@@ -1,6 +1,7 @@
 //! Undo records on disk: where they go, and finding them again to resume.
 
 use std::{
+    collections::BTreeSet,
     fs, io,
     path::{Path, PathBuf},
 };
@@ -8,7 +9,11 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use drover_core::{
     Server,
-    plan::{Change, Observed, rollout::Rollout, undo},
+    plan::{
+        Change, Observed,
+        rollout::{Rollout, State},
+        undo,
+    },
 };
 use etcetera::BaseStrategy;
 use serde_json::Value;
@@ -59,6 +64,11 @@ impl Records {
         self.open.iter().map(|record| record.path.as_path())
     }
 
+    /// Whether an earlier run has left any of them unfinished.
+    pub fn is_resumed(&self) -> bool {
+        self.open.iter().any(|record| !record.earlier.is_null() && !undo::is_finished(&record.earlier))
+    }
+
     /// The changes that those runs made and Rancher still has.
     pub fn saved(&self, server: &Server, clusters: &[Observed]) -> Result<Vec<(Change, bool)>> {
         let records: Vec<Value> = self.open.iter().map(|record| record.earlier.clone()).collect();
@@ -88,10 +98,17 @@ impl Records {
     }
 
     /// Notes that there is nothing left to resume.
-    pub fn finish(&self) -> Result<()> {
+    pub fn finish(&self, server: &Server, rollout: &Rollout) -> Result<()> {
         let Some(path) = self.paths().next().filter(|path| path.exists()) else { return Ok(()) };
         let mut content = Record::read(path.into())?.earlier;
+        // A run with nothing to change has not looked at what the user named.
+        if undo::check(server, &content).is_err() {
+            return Ok(());
+        }
         undo::finish(&mut content);
+        if rollout.count(State::Refused) > 0 {
+            undo::note_refusals(&mut content);
+        }
         write(path, &content)
     }
 }
@@ -117,10 +134,9 @@ pub fn parse(source: &Source) -> Result<Value> {
 
 /// The numbered records since the last finished one, the newest first.
 fn unfinished(stem: &Path) -> Result<Vec<Record>> {
-    let paths: Vec<PathBuf> = numbered(stem).take_while(|path| path.exists()).collect();
     let mut open = Vec::new();
-    for path in paths.into_iter().rev() {
-        match Record::read(path)? {
+    for run in runs(stem).into_iter().rev() {
+        match Record::read(numbered(stem, run))? {
             record if undo::is_finished(&record.earlier) => break,
             record if record.earlier.is_null() => {}
             record => open.push(record),
@@ -129,18 +145,27 @@ fn unfinished(stem: &Path) -> Result<Vec<Record>> {
     Ok(open)
 }
 
-fn numbered(stem: &Path) -> impl Iterator<Item = PathBuf> {
-    (1..).map(|run| stem.with_extension(format!("{run}.json")))
+fn numbered(stem: &Path, run: u64) -> PathBuf {
+    stem.with_extension(format!("{run}.json"))
 }
 
-/// Takes the first free name, so that two runs at once never share one.
+/// The numbers that records have, in order. People delete old ones, so there may be gaps.
+fn runs(stem: &Path) -> BTreeSet<u64> {
+    let run = |entry: fs::DirEntry| {
+        let run: u32 = entry.file_name().to_str()?.strip_suffix(".json")?.rsplit_once('.')?.1.parse().ok()?;
+        (numbered(stem, run.into()).file_name()? == entry.file_name()).then_some(run.into())
+    };
+    fs::read_dir(stem.with_file_name(".")).into_iter().flatten().flatten().filter_map(run).collect()
+}
+
+/// Takes the next free name, so that two runs at once never share one.
 fn reserve(stem: &Path) -> io::Result<PathBuf> {
     stem.parent().map_or(Ok(()), fs::create_dir_all)?;
     let take = |path: PathBuf| match fs::File::create_new(&path) {
         Err(error) if error.kind() == io::ErrorKind::AlreadyExists => None,
         created => Some(created.map(|_| path)),
     };
-    numbered(stem).find_map(take).expect("the numbers never end")
+    (runs(stem).last().unwrap_or(&0) + 1..).find_map(|run| take(numbered(stem, run))).expect("the numbers never end")
 }
 
 fn write(path: &Path, record: &Value) -> Result<()> {

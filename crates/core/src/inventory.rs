@@ -1,6 +1,6 @@
 //! A cluster file that passed validation.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use crate::{
     Problems, ServerUrl, Version,
@@ -91,6 +91,16 @@ impl Inventory {
     /// The clusters, in the file's order.
     pub fn clusters(&self) -> &[Cluster] {
         &self.clusters
+    }
+
+    /// Every cluster that the file can reach, unless it lists one without an id or a profile goes by labels alone.
+    /// Those that a profile gives may be names.
+    pub fn ids(&self) -> Option<BTreeSet<&str>> {
+        let mut ids = self.clusters.iter().map(|cluster| cluster.id.as_deref()).collect::<Option<BTreeSet<_>>>()?;
+        for scoped in &self.profiles {
+            ids.extend(scoped.profile.clusters.as_ref()?.iter().map(String::as_str));
+        }
+        Some(ids)
     }
 
     /// What is valid but probably not meant.

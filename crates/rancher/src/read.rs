@@ -3,10 +3,10 @@
 use std::{collections::HashMap, time::Duration};
 
 use drover_core::{
-    Capability, identity,
+    Capability, Inventory, identity,
     plan::{Object, Observed, json::Json},
 };
-use futures::future::LocalBoxFuture;
+use futures::future::{LocalBoxFuture, try_join_all};
 use serde_json::Value;
 
 use crate::{
@@ -22,6 +22,8 @@ pub(crate) const TYPES: [&str; 3] =
     ["management.cattle.io.cluster", "provisioning.cattle.io.cluster", "fleet.cattle.io.cluster"];
 /// The feature that decides which engine answers Steve's lists.
 const SQL_CACHE: &str = "ui-sql-cache";
+/// Up to this many clusters are read side by side, by id.
+const FEW: usize = 16;
 const LISTING: &str = "list the clusters";
 /// The label that ties a Fleet cluster to its id.
 const FLEET_OWNER: &str = "management.cattle.io/cluster-name";
@@ -73,6 +75,24 @@ impl Rancher {
         let mut clusters = Vec::new();
         self.snapshot(depth, &mut |objects| clusters.push(self.observed(objects))).await?;
         Ok(clusters)
+    }
+
+    /// The clusters that a plan of `inventory` needs. A few that it gives by id are read without listing the others.
+    ///
+    /// # Errors
+    /// As [`Rancher::clusters`].
+    pub async fn clusters_for(&self, inventory: &Inventory, depth: Depth) -> Result<Vec<Observed>> {
+        let is_id = |word: &&str| identity::is_management_id(word) || word.starts_with("c-m-");
+        if let Some(ids) = inventory.ids().filter(|ids| ids.len() <= FEW && ids.iter().all(is_id)) {
+            let read =
+                async |id| if depth == Depth::State { self.cluster(id).await } else { self.settings_of(id).await };
+            match try_join_all(ids.into_iter().map(read)).await {
+                // It may be new, and then its name must be free.
+                Err(error) if error.is_unseen() => {}
+                found => return found,
+            }
+        }
+        self.clusters(depth).await
     }
 
     /// One cluster, fresh and with its Fleet object. [`Observed::draft`] makes a form's document of it.

@@ -110,6 +110,13 @@ async fn a_canary_that_starts_but_cannot_connect_stops_the_rollout() {
     let first = first.fails(1, "stuck: shop-us").says("rollout undo");
     assert_eq!(bed.take_writes().len(), 1);
 
+    // The retry of a CI job has no record, and must not cut off a second canary.
+    bed.drover(Admin, &format!("{APPLY} --record elsewhere.json"))
+        .await
+        .fails(1, "may have cut it off")
+        .says("shop-us");
+    assert_eq!(bed.take_writes().len(), 0);
+
     // Another change in the same file still waits for it, unless it is skipped.
     describe(&bed, "clusterAgent: {overrideAffinity: {}}, clusters: [payments, billing]");
     bed.drover(Admin, &format!("{APPLY} --wave-timeout 1")).await.fails(1, "stuck: shop-us");
@@ -164,4 +171,52 @@ async fn an_owner_makes_a_profile_of_one_cluster_and_gives_it_to_the_others() {
     bed.drover(Restricted, "validate profiles.yaml").await.ok();
     bed.describe(&["shop-us", "edge-rke2"].map(|name| format!("name: {name}, route: existing, labels: {{a: b}}")));
     bed.drover(Restricted, "apply clusters.yaml --yes --pause-after 1").await.fails(1, "saved at once");
+}
+
+#[tokio::test]
+async fn a_few_clusters_that_are_given_by_id_are_read_without_the_others() {
+    let bed = Bed::start(options(Version::NEWEST)).await;
+    let plan = async |user, clusters: &str| {
+        describe(&bed, &format!("agentEnvVars: [{{name: A, value: b}}], clusters: [{clusters}]"));
+        bed.testbed.clear_requests();
+        let mut changes = bed.drover(user, "plan profiles.yaml -o json").await.json().items("changes").to_vec();
+        changes.sort_by_key(Value::to_string);
+        (changes, bed.testbed.requests().iter().any(|request| request.url.contains(".clusters?")))
+    };
+    for user in [Admin, Restricted] {
+        let (by_name, has_listed) = plan(user, "shop-us, edge-rke2").await;
+        assert_eq!((by_name.len(), has_listed), (2, true));
+        assert_eq!(plan(user, "c-shpus, c-m-custom01").await, (by_name.clone(), false));
+        assert_eq!(plan(user, "c-shpus, c-m-custom01, c-gone1").await, (by_name, true));
+    }
+}
+
+#[tokio::test]
+async fn a_record_takes_back_its_own_run_and_no_other() {
+    let bed = Bed::start(options(Version::NEWEST)).await;
+    let apply = format!("{APPLY} --record undo.json");
+    describe(&bed, "agentEnvVars: [{name: A, value: b}], clusters: [shop-us, payments, billing]");
+    // What Rancher refused at first belongs to the same change.
+    bed.testbed.inject(Fault::new(Effect::Status { code: 400, retry_after: None }).on("PATCH", "/").nth(2));
+    bed.drover(Admin, &apply).await.fails(1, "1 refused");
+    bed.drover(Admin, &apply).await.ok();
+    bed.drover(Admin, "undo undo.json").await.fails(2, "3 to change");
+    // Mending drift later does not.
+    bed.meddle("c-shpus", json!({"agentEnvVars": null})).await;
+    bed.drover(Admin, &apply).await.ok().says("now undo.1.json");
+    bed.drover(Admin, "undo undo.json").await.fails(2, "1 to change");
+
+    bed.write("package.json", "{}");
+    bed.drover(Admin, &format!("{APPLY} --record package.json")).await.ok().says("no changes");
+    assert_eq!(std::fs::read_to_string(bed.path("package.json")).unwrap(), "{}");
+
+    // A gap among the numbers hides no unfinished run.
+    std::fs::rename(bed.path("undo.1.json"), bed.path("undo.5.json")).unwrap();
+    bed.testbed.set_stalled("c-shpus", true);
+    describe(&bed, "agentEnvVars: [{name: A, value: c}], clusters: [shop-us, payments]");
+    bed.drover(Admin, &format!("{apply} --canary shop-us --wave-timeout 2")).await.fails(1, "now undo.6.json");
+    describe(&bed, "agentEnvVars: [{name: A, value: d}], clusters: [billing, payments]");
+    for _ in 0..2 {
+        bed.drover(Admin, &format!("{apply} --wave-timeout 2")).await.fails(1, "stuck: shop-us");
+    }
 }

@@ -8,6 +8,7 @@ use super::{
     change::Edit,
     field::{ENV_VARS, REGISTRY_URL},
     json::Json,
+    layers::entry::Entry,
     logins,
 };
 use crate::{
@@ -112,14 +113,27 @@ impl Change {
     }
 }
 
-/// Whether a variable changes that the agent's connection depends on: the proxy, trust, or Rancher's own.
+/// Whether an edit can replace a working agent with one that cannot connect.
+pub(super) fn can_cut_off(edit: &Edit) -> bool {
+    changes_connection(edit) || tightens_limits(edit)
+}
+
+/// Whether this is a part of such an edit that can do so.
+pub(super) fn is_vital(entry: &Entry<'_>) -> bool {
+    let first = entry.steps.first().copied().unwrap_or_default();
+    if entry.field.as_str() == ENV_VARS { steers_connection(first) } else { first == "limits" }
+}
+
+/// Whether the agent's connection depends on this variable: the proxy, trust, or Rancher's own.
+fn steers_connection(name: &str) -> bool {
+    let name = name.to_ascii_uppercase();
+    let prefixes =
+        ["CATTLE_", "SSL_", "CURL_", "KUBERNETES_", "GODEBUG", "STRICT_VERIFY", "ALL_PROXY", proxy::NO_PROXY];
+    proxy::names_proxy(&name) || prefixes.iter().any(|prefix| name.starts_with(prefix))
+}
+
 fn changes_connection(edit: &Edit) -> bool {
-    let matters = |variable: &&Value| {
-        let name = variable.text("name").to_ascii_uppercase();
-        let prefixes =
-            ["CATTLE_", "SSL_", "CURL_", "KUBERNETES_", "GODEBUG", "STRICT_VERIFY", "ALL_PROXY", proxy::NO_PROXY];
-        proxy::names_proxy(&name) || prefixes.iter().any(|prefix| name.starts_with(prefix))
-    };
+    let matters = |variable: &&Value| steers_connection(variable.text("name"));
     let [before, after] = [&edit.before, &edit.after].map(|list| list.as_array().into_iter().flatten().filter(matters));
     edit.field.as_str() == ENV_VARS && !before.eq(after)
 }

@@ -3,7 +3,7 @@
 use drover_core::plan::{
     Change, Observed,
     applied::{AgentState, Progress},
-    rollout::{Rollout, State},
+    rollout::{self, Rollout, State},
     undo,
 };
 use serde_json::Value;
@@ -72,6 +72,47 @@ fn one_changes_success_never_vouches_for_another() {
     let mut rollout = Rollout::new(&changes, &[(changes[2].clone(), true)], Some(99));
     assert_eq!(rollout.steps()[0].name(), "z");
     assert_eq!([0; 2].map(|_| advance(&mut rollout, Progress::Waiting)), [1, 0]);
+}
+
+#[test]
+fn without_a_record_a_cluster_that_the_change_may_have_cut_off_stops_it() {
+    const PROXY: &str = "agentEnvVars: [{name: HTTPS_PROXY, value: 'http://proxy:80'}]";
+    const PLAIN: &str = "agentEnvVars: [{name: A, value: a}]";
+    const LIMIT: &str = "{overrideResourceRequirements: {limits: {memory: 64Mi}}}";
+    let [limit, limited] = ["clusterAgent", "clusterAgentDeploymentCustomization"].map(|key| format!("{key}: {LIMIT}"));
+    let both = PROXY.replace(']', ", {name: A, value: a}]");
+    // The profile; what two connected clusters and a disconnected one have; and whether that one stops the rollout.
+    for (profile, specs, stops) in [
+        (PROXY, ["", "", PROXY], true),
+        (&limit, ["", "", &limited], true),
+        (&both, ["", "", PROXY], true),
+        ("unset: [agentEnvVars.HTTPS_PROXY]", [PROXY, PROXY, ""], true),
+        (PROXY, ["", "", &PROXY.replace("//", "//z:own@")], true),
+        (PROXY, ["", "", ""], false),
+        (PROXY, ["", PROXY, PROXY], false),
+        (PROXY, ["", "", &PROXY.replace("80", "81")], false),
+        (PLAIN, ["", "", PLAIN], false),
+        (&both, ["", "", PLAIN], false),
+    ] {
+        let clusters: Vec<_> = ["a", "b", "z"].iter().zip(specs).map(|(name, spec)| cluster(name, spec)).collect();
+        let mut changes = planned(&format!("profiles: [{{name: p, selector: '', {profile}}}]"), &clusters).changes;
+        let cut_off = rollout::cut_off(&changes);
+        changes.retain(|change| !change.is_empty());
+        let doubts =
+            |saved: &[(Change, bool)], waves| Rollout::new(&changes, saved, waves).doubts(&cut_off, saved).len();
+        assert_eq!(doubts(&[], Some(9)), usize::from(stops), "{profile} on {specs:?}");
+        assert_eq!(doubts(&[], None), 0);
+        // A record knows that it was disconnected before.
+        assert_eq!(doubts(&[(self::changes(&["z".into()]).remove(0), false)], Some(9)), 0);
+    }
+}
+
+#[test]
+fn ranchers_own_cluster_takes_no_place_that_the_others_leave() {
+    let clusters = ["local", "a", "b", "c"].map(|name| cluster(name, ""));
+    let profiles = "profiles: [{name: p, clusters: [local, a, b, c], fleetAgent: {overrideAffinity: {}}}]";
+    let mut rollout = Rollout::new(&planned(profiles, &clusters).changes, &[], Some(9));
+    assert_eq!([0; 4].map(|_| advance(&mut rollout, Progress::Applied)), [1, 2, 1, 0]);
 }
 
 /// The record of `changes` once the first wave has begun.

@@ -3,10 +3,12 @@
 //! A canary goes first. Each later wave is at most four times as large as what has come back so far. The same holds
 //! for each new value and each kind of cluster, so that one change's success never vouches for another.
 
+mod cut_off;
 mod step;
 
 use std::collections::HashMap;
 
+pub use cut_off::cut_off;
 pub use step::{State, Step};
 
 use super::{Change, Observed};
@@ -113,7 +115,7 @@ impl Rollout {
     /// How it will go, for the user to agree to; nothing if there are no waves.
     pub fn outline(&self) -> String {
         let Some(next) = self.candidates().next() else { return String::new() };
-        let start = match self.steps.iter().filter(|step| step.is_saved).count() {
+        let start = match self.indexes(&|step| step.is_saved && step.state != State::Skipped).len() {
             0 => format!("The canary is {}", next.name()),
             saved => format!("An earlier run has changed {saved}; once those are back, the canary is {}", next.name()),
         };
@@ -146,7 +148,9 @@ impl Rollout {
         for (index, step) in
             self.steps.iter().enumerate().filter(|(_, step)| step.is_gate && step.state == State::Queued)
         {
-            if wave.len() < size && step.traits.iter().all(|known| room[*known] > 0) {
+            // Rancher's own cluster is a kind by itself, and would take any place that the others leave.
+            let is_due = step.id != "local" || wave.is_empty();
+            if is_due && wave.len() < size && step.traits.iter().all(|known| room[*known] > 0) {
                 step.traits.iter().for_each(|known| room[*known] -= 1);
                 wave.push(index);
             }
@@ -164,7 +168,13 @@ impl Rollout {
 
     /// Gives up on the clusters that the next wave waits for.
     pub fn halt(&mut self) {
-        self.awaited(false).into_iter().for_each(|index| self.steps[index].state = State::Stuck);
+        for index in self.awaited(false) {
+            let step = &mut self.steps[index];
+            step.state = State::Stuck;
+            if step.detail.is_empty() {
+                step.detail = "Rancher did not say in time how its agents are".into();
+            }
+        }
     }
 
     /// Gives the clusters that are stuck another chance. Saving a change again does no harm.

@@ -30,6 +30,8 @@ const WAVES: &str = "waves";
 const KEPT: &str = "kept";
 /// Marks a record whose run has nothing left to resume.
 const FINISHED: &str = "finished";
+/// Marks a finished record whose run had some changes refused. The run that makes those adds to it.
+const REFUSED: &str = "refused";
 
 /// The record of a rollout: each edited setting with both values, passwords masked. Creations are not recorded.
 /// It keeps the other edits of `earlier`, the record of a run that this one goes on with, or `Null`.
@@ -64,14 +66,15 @@ pub fn record(server: &Server, rollout: &Rollout, earlier: &Value) -> Value {
     record
 }
 
-/// Whether `old` already has everything in `new`, as it does when an interrupted run is resumed.
+/// Whether `new` goes on with the run of `old`: that one has work left, and already has everything in `new`.
 pub fn covers(old: &Value, new: &Value) -> bool {
     let known = index(old);
     let is_known = |edit: &Value| {
         let same = known.get(&key(edit)).map(|place| &old.items("edits")[*place]);
         same.is_some_and(|same| same["before"] == edit["before"] && same["after"] == edit["after"])
     };
-    old.at("rancher") == new.at("rancher") && new.items("edits").iter().all(is_known)
+    let has_work_left = !is_finished(old) || old[REFUSED] == true;
+    has_work_left && old.at("rancher") == new.at("rancher") && new.items("edits").iter().all(is_known)
 }
 
 /// A record fit for a browser's storage: it lacks the values of variables that are named like secrets.
@@ -89,6 +92,11 @@ pub fn for_download(record: &Value) -> Value {
 /// Notes that a record's run has nothing left to resume.
 pub fn finish(record: &mut Value) {
     json::put(record, &[FINISHED], true.into());
+}
+
+/// Notes on a finished record that not all of its changes were made.
+pub fn note_refusals(record: &mut Value) {
+    json::put(record, &[REFUSED], true.into());
 }
 
 /// Whether [`finish`] has been called on it.
