@@ -57,6 +57,18 @@ fn what_follows_the_longest_message_is_not_taken_for_its_rest() {
 }
 
 #[test]
+fn a_token_that_a_terminal_has_split_is_removed_whole() {
+    let more = "CATTLE_SERVER=https://rancher.example.com CATTLE_CLUSTER=true CATTLE_K8S_MANAGED=true ".repeat(3);
+    let log = format!("INFO: Environment: {more}CATTLE_TOKEN={} {more}\n", "zq".repeat(27))
+        + &ping(&format!("no such host, {}", "in   columns   ".repeat(6)));
+    for width in 60..=132 {
+        let lines = log.lines().flat_map(|line| line.as_bytes().chunks(width).map(String::from_utf8_lossy));
+        let ticket = report(Question::After, "", &lines.collect::<Vec<_>>().join("\n")).to_ticket();
+        assert!(ticket.contains("CATTLE_TOKEN") && !ticket.contains("zq"), "{width}: {ticket}");
+    }
+}
+
+#[test]
 fn a_proxys_login_stays_out_of_a_fix_and_control_characters_out_of_the_terminal() {
     let evidence = agent("{name: HTTPS_PROXY, value: 'http://me:hunter2@proxy.example.com:3128'}")
         + &ping("no such host \u{1b}[2J");

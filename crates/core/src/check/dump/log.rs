@@ -30,7 +30,7 @@ impl Log {
     pub fn into_lines(self) -> Vec<String> {
         let width = self.0.iter().map(|line| length(line)).max().unwrap_or_default();
         let fills_two = |pair: &[String]| {
-            is_message(&pair[0]) && !is_message(&pair[1]) && pair.iter().all(|line| length(line) == width)
+            is_message(&pair[0]) && !is_message(&pair[1]) && pair.iter().all(|line| length(line) + 1 >= width)
         };
         let is_surely_wrapped = self.0.windows(2).any(fills_two);
         let mut messages = Vec::<&[String]>::new();
@@ -40,13 +40,14 @@ impl Log {
             messages.push(message);
             rest = after;
         }
-        // A terminal fills each line to the last column, but for a space there. An email breaks between words.
-        let is_full = |line: &String| length(line) + 1 >= width;
-        let splits_words = messages.iter().all(|message| message.iter().rev().skip(1).all(is_full));
+        // A terminal fills each line to the last column, but for spaces there. An email breaks between words.
+        let cut = || messages.iter().flat_map(|message| message.iter().rev().skip(1));
+        let splits_words = 4 * cut().filter(|line| length(line) + 1 < width).count() <= cut().count();
         let whole = |message: &&[String]| {
             let mut whole = message[0].clone();
             for (last, next) in message.iter().zip(&message[1..]) {
-                if !splits_words || length(last) < width || parts_known_words(last, next) {
+                let has_lost_space = !splits_words || length(last) < width || parts_known_words(last, next);
+                if has_lost_space && !next.starts_with(' ') {
                     whole.push(' ');
                 }
                 whole += next;
