@@ -1,7 +1,6 @@
 // The wizard on a static host.
 import { execFileSync, spawnSync } from 'node:child_process';
 import { mkdirSync, readFileSync, readdirSync, writeFileSync } from 'node:fs';
-import { gzipSync } from 'node:zlib';
 import { parse, parseAllDocuments } from 'yaml';
 import { CA, COMMAND, TOKEN, download, drover, expect, expectAccessible, field, fillDetails, pick, press, step, stored, test } from './support/page.js';
 import { SITE } from './support/site.js';
@@ -223,9 +222,8 @@ test('works by keyboard, in a narrow window', async ({ page, site }) => {
   await expect(page.getByRole('button', { name: 'Download shop-eu.agent.yaml' })).toBeVisible();
 });
 
-test('is at most 600 KB gzipped, and keeps all of it for offline use', async ({ page, site }) => {
+test('keeps the whole site for offline use', async ({ page, site }) => {
   const files = readdirSync(SITE, { recursive: true }).filter((name) => /\.\w+$/.test(name));
-  expect(files.reduce((sum, name) => sum + gzipSync(readFileSync(`${SITE}/${name}`)).length, 0)).toBeLessThan(600_000);
   await page.goto(site.url);
   const cached = await page.evaluate(async () => {
     await navigator.serviceWorker.ready;

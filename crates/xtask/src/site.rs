@@ -46,7 +46,7 @@ pub fn inflate(program: &[u8]) -> Result<Vec<u8>> {
 
 /// Builds the page and serves it on loopback until interrupted.
 pub fn serve(shell: &Shell, arguments: &[String]) -> Result<()> {
-    let trunk = if tools::own_toolchain(shell)? { cmd!(shell, "trunk") } else { pinned_trunk(shell)? };
+    let trunk = pinned_trunk(shell)?;
     eprintln!("Building the page. The first build takes a few minutes; its address follows.");
     Ok(trunk.args(["serve", "--release"]).args(arguments).run()?)
 }

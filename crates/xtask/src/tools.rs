@@ -12,19 +12,6 @@ const TOOLS: &str = "target/tools";
 pub const WASM: &str = "wasm32-unknown-unknown";
 const MICROMAMBA: &str = "https://github.com/mamba-org/micromamba-releases/releases/latest/download/micromamba";
 
-/// Readies the user's own Rust to build the page, unless the pinned one is there or rustup cannot add the target.
-pub fn own_toolchain(shell: &Shell) -> Result<bool> {
-    let add_target = cmd!(shell, "rustup target add {WASM}").env("RUSTUP_MAX_RETRIES", "0").quiet();
-    if shell.path_exists(Path::new(TOOLS).join("env")) || add_target.output().is_err() {
-        return Ok(false);
-    }
-    add_to_path(shell, &Path::new(TOOLS).join("bin"))?;
-    if cmd!(shell, "trunk --version").quiet().output().is_err() {
-        cmd!(shell, "cargo install trunk --locked --version 0.21.14 --root {TOOLS}").run()?;
-    }
-    Ok(true)
-}
-
 /// The programs of `environment.yml`, at their pinned versions.
 pub fn pinned(shell: &Shell) -> Result<()> {
     let prefix = shell.current_dir().join(TOOLS).join("env");
