@@ -67,7 +67,7 @@ pub fn file_task(file: File) -> View {
     let (title, about, context_label) = match file.usage {
         Usage::Bootstrap => (
             "Put the agent on the cluster",
-            "The command does nothing if the agent is already there. Never `kubectl apply` this file: a second apply disconnects the cluster.",
+            "The command does nothing if the agent is already there. Never `kubectl apply` this file: a second apply puts back its token and settings, in place of those that Rancher gave the agent.",
             "Context of the cluster",
         ),
         Usage::NodeCommands(_) => (

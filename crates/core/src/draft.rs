@@ -69,8 +69,9 @@ impl Draft {
         }
         let url = rancher.field("url").as_str().parse().or_else(|_| "https://rancher.example.com".parse());
         let url = url.map_err(|why: String| Problems::one(Path::of(&["rancher", "url"]), why))?;
-        let (settings, ca_checksum, namespace_options) = Default::default();
-        self.validate_for(&Server { url, version: crate::Version::newest(), ca_checksum, settings, namespace_options })
+        let (settings, features, ca_checksum, namespace_options) = Default::default();
+        let version = crate::Version::newest();
+        self.validate_for(&Server { url, version, ca_checksum, settings, features, namespace_options })
     }
 
     /// Checks only that this is a cluster file that this Drover can read.

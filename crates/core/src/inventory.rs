@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use crate::{
     Problems, ServerUrl, Version,
-    model::{Cluster, NamespaceOptions, Profile, Rancher, Settings},
+    model::{Cluster, Features, NamespaceOptions, Profile, Rancher, Settings},
     profile::Scoped,
     tree::Path,
     wording::{quoted, suggest},
@@ -21,6 +21,8 @@ pub struct Server {
     pub ca_checksum: String,
     /// Its settings.
     pub settings: Settings,
+    /// Its feature flags that reach the agents.
+    pub features: Features,
     /// The marks that it puts on namespaces, if enabled.
     pub namespace_options: Option<NamespaceOptions>,
 }

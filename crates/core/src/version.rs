@@ -57,6 +57,14 @@ pub enum Capability {
     ExternalFleet,
     /// Steve's SQL cache sorts clusters by name, and filters by part of a cluster's id with `~`.
     CacheQueries,
+    /// Steve's SQL cache is on unless its feature is switched off.
+    SqlCacheByDefault,
+    /// Steve's SQL cache is always on, and its feature is gone.
+    SqlCacheAlways,
+    /// Rancher has Turtles built in, as a feature.
+    TurtlesFeature,
+    /// The feature `embedded-cluster-api` is gone.
+    WithoutEmbeddedClusterApi,
 }
 
 impl Capability {
@@ -68,11 +76,13 @@ impl Capability {
             Self::ManagementLeadsImports | Self::PartialComparison => &[(11, 0)],
             Self::ExternalFleet => &[(10, 3)],
             Self::FleetAgentDeployment | Self::HelmOnControlPlane => &[(11, 0)],
-            Self::WithoutRke1 | Self::CacheQueries => &[(12, 0)],
+            Self::WithoutRke1 | Self::CacheQueries | Self::SqlCacheByDefault => &[(12, 0)],
+            Self::TurtlesFeature => &[(13, 0)],
             Self::TokenSecrets => &[(13, 8), (14, 4)],
-            Self::FleetAgentScheduling | Self::NamespaceOptions => &[(14, 0)],
+            Self::FleetAgentScheduling | Self::NamespaceOptions | Self::WithoutEmbeddedClusterApi => &[(14, 0)],
             Self::PullSecrets | Self::WebhookCustomization | Self::TokenRotation => &[(15, 0)],
             Self::PendingWithRegistry => &[(15, 0)],
+            Self::SqlCacheAlways => &[(16, 0)],
         }
     }
 }

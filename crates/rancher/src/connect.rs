@@ -4,7 +4,7 @@ use std::{fmt, rc::Rc};
 
 use drover_core::{
     Problems, Server, certificate,
-    model::{self, Settings},
+    model::{self, Features, Settings},
     plan::{Context, json::Json},
     tree::{self, Node, Path},
 };
@@ -22,7 +22,6 @@ struct Connection {
     client: Client,
     context: Context,
     settings: Value,
-    features: Value,
     warnings: Problems,
 }
 
@@ -43,11 +42,6 @@ impl Rancher {
     /// Rancher's address, version and settings.
     pub fn server(&self) -> &Server {
         &self.0.context.server
-    }
-
-    /// Whether a feature flag is on.
-    pub(crate) fn has_feature(&self, name: &str) -> bool {
-        self.0.features[name] == true
     }
 
     /// The value of any of Rancher's settings; empty if there is none.
@@ -79,10 +73,10 @@ impl Rancher {
         };
         let settings = by_name(settings, &["value", "default"]);
         let features = by_name(features, &["status.lockedValue", "spec.value", "status.default"]);
-        let (server, warnings) = server(&settings)?;
+        let (server, warnings) = server(&settings, &features)?;
         let allows_scheduling = features[SCHEDULING_FEATURE] == true;
         let context = Context { server, reaches_local: !local.is_null(), allows_scheduling };
-        Ok(Self(Rc::new(Connection { client, context, settings, features, warnings })))
+        Ok(Self(Rc::new(Connection { client, context, settings, warnings })))
     }
 }
 
@@ -93,15 +87,17 @@ impl fmt::Debug for Rancher {
 }
 
 /// Only the address and the version are vital: a fault in any other setting must not keep users from their clusters.
-fn server(all: &Value) -> Result<(Server, Problems)> {
+fn server(all: &Value, features: &Value) -> Result<(Server, Problems)> {
     let unusable = |name: &str, why: String| Error::Unusable(format!("Rancher's setting {name}: {why}"));
     let (url, version) = (all.text("server-url"), all.text("server-version"));
     let settings: Settings = tree::read(&Node::from(all), &Path::root(), &mut Problems::default());
+    let features: Features = tree::read(&Node::from(features), &Path::root(), &mut Problems::default());
     let server = Server {
         version: version.parse().map_err(|why| unusable("server-version", why))?,
         url: url.parse().map_err(|why| unusable("server-url", why))?,
         ca_checksum: if settings.cacerts.is_empty() { String::new() } else { certificate::checksum(&settings.cacerts) },
         settings: settings.clone(),
+        features,
         namespace_options: None,
     };
     let facts = model::Rancher { url: url.into(), version: version.into(), settings, ..Default::default() };

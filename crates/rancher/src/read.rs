@@ -20,8 +20,6 @@ pub(crate) const MANAGEMENT_CLUSTERS: &str = "/apis/management.cattle.io/v3/clus
 /// Steve's names for a cluster's three objects.
 pub(crate) const TYPES: [&str; 3] =
     ["management.cattle.io.cluster", "provisioning.cattle.io.cluster", "fleet.cattle.io.cluster"];
-/// The feature that decides which engine answers Steve's lists.
-const SQL_CACHE: &str = "ui-sql-cache";
 /// Up to this many clusters are read side by side, by id.
 const FEW: usize = 16;
 const LISTING: &str = "list the clusters";
@@ -127,7 +125,7 @@ impl Rancher {
     ) -> LocalBoxFuture<'a, Result<[Option<String>; 3]>> {
         Box::pin(async move {
             // Most provisioning objects are only copies of a management cluster. Those that matter have ids like this.
-            let filter = match (self.has_feature(SQL_CACHE), self.has_cache_queries()) {
+            let filter = match (self.has_sql_cache(), self.has_cache_queries()) {
                 (false, _) => "&filter=status.clusterName%3Dc-m-",
                 (true, true) => "&filter=status.clusterName~c-m-",
                 (true, false) => "",
@@ -198,7 +196,7 @@ impl Rancher {
     /// Every object of one of [`TYPES`] that passes `filter`, which is more of the query.
     pub(crate) async fn all(&self, kind: usize, filter: &str) -> Result<List> {
         // The SQL cache pages by offset, so a deletion between two pages would hide another cluster.
-        let limit = if self.has_feature(SQL_CACHE) { "" } else { "&limit=500" };
+        let limit = if self.has_sql_cache() { "" } else { "&limit=500" };
         let path = format!("/v1/{}s?{}{filter}{limit}", TYPES[kind], used_fields());
         match self.client().pages(LISTING, path).await {
             // Steve hides a type from a user who has no object of it. Everyone has the management type.
@@ -219,8 +217,13 @@ impl Rancher {
         })
     }
 
+    /// Which engine answers Steve's lists.
+    fn has_sql_cache(&self) -> bool {
+        self.server().features.has_sql_cache(&self.server().version)
+    }
+
     fn has_cache_queries(&self) -> bool {
-        self.has_feature(SQL_CACHE) && self.server().version.has(Capability::CacheQueries)
+        self.has_sql_cache() && self.server().version.has(Capability::CacheQueries)
     }
 
     /// Lets a page draw and take keys now and then, during work on thousands of objects.

@@ -145,6 +145,9 @@ async fn fetch(rancher: &Rancher, cluster: &Observed, note: &mut dyn FnMut(Strin
             "note: Rancher's manifest (+) differs from the one that Drover renders (-), so Rancher's is used:{lines}"
         ));
     }
+    if let Some(warning) = install.warning {
+        note(format!("warning: {warning}"));
+    }
     Ok(install)
 }
 

@@ -12,8 +12,8 @@ Each file here holds a credential: keep them out of Git, and delete them afterwa
 
 Run the commands in this folder, with KUBECONFIG set to the file that has these contexts.
 They do nothing on a cluster that already has an agent. Never `kubectl apply` a manifest:
-a second apply disconnects the cluster. `drover connect --all` does the same, and checks
-each cluster first.";
+a second apply puts back a token that expires. `drover connect --all` does the same, and
+checks each cluster first.";
 
 impl Batch {
     /// The name of the first file in the archive.

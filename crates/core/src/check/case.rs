@@ -1,6 +1,6 @@
 //! Everything that the rules know of one cluster, whether a cluster file, Rancher or a dump told it.
 
-use secrecy::SecretString;
+use secrecy::{ExposeSecret, SecretString};
 use serde_json::Value;
 
 use super::{
@@ -8,9 +8,10 @@ use super::{
     placement::{Trial, trials},
 };
 use crate::{
-    Server, ServerUrl, Version, certificate,
-    model::{Cluster, Settings, TlsMode},
+    Server, ServerUrl, Version, certificate, export,
+    model::{Cluster, Features, Settings, TlsMode},
     plan::{ClusterKind, Object, Observed},
+    render::{self, AGENT_NAMESPACE, features},
     tree::Node,
 };
 
@@ -31,6 +32,17 @@ pub struct Known<'a> {
     pub observed: Option<&'a Observed>,
     /// Registration tokens of the cluster: all of them if `observed` is given.
     pub tokens: &'a [SecretString],
+}
+
+/// Who last wrote the cluster agent's Deployment.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Author {
+    /// An import manifest or an export.
+    Manifest,
+    /// Rancher, which rewrites the agent after its first connection.
+    Rancher,
+    /// Only the agent's Secret tells Drover's manifest from Rancher's rewrite, and it was not seen.
+    Unknown,
 }
 
 pub(super) struct Case<'a> {
@@ -109,9 +121,37 @@ impl<'a> Case<'a> {
         variable(self.snapshot, name)
     }
 
-    /// Whether the agent is the one that Rancher deploys after the first connection.
-    pub fn is_rewritten(&self) -> bool {
-        self.variable("CATTLE_FEATURES").is_some()
+    /// The Secret with the agent's token, or `Null`.
+    pub fn credentials(&self) -> &'a Node {
+        self.snapshot.object("Secret", AGENT_NAMESPACE, self.snapshot.credentials_name())
+    }
+
+    /// Whether the agent has the features that open its second tunnel. Rancher's own manifest lacks them.
+    pub fn has_features(&self) -> bool {
+        self.variable(features::NAME).is_some()
+    }
+
+    pub fn author(&self) -> Author {
+        let volumes = self.snapshot.template(Component::Cluster).list("volumes");
+        let is_exported = volumes.iter().any(|volume| volume.string("secret.secretName") == export::CREDENTIALS);
+        let is_from_manifest = |token: &SecretString| {
+            render::agent::credentials_name(&self.server, token.expose_secret()) == self.snapshot.credentials_name()
+        };
+        if !self.has_features() || is_exported || self.known.tokens.iter().any(is_from_manifest) {
+            Author::Manifest
+        } else if !self.credentials().exists() {
+            Author::Unknown
+        } else if self.credentials().string("data.namespace").is_empty() {
+            // Rancher writes the cluster's id there when it deploys the agent itself.
+            Author::Manifest
+        } else {
+            Author::Rancher
+        }
+    }
+
+    /// Whether the cluster's own objects show that this agent has reached a Rancher. It installs the webhook only then.
+    pub fn agent_has_connected(&self) -> bool {
+        self.author() == Author::Rancher || self.has_features() && self.snapshot.template(Component::Webhook).exists()
     }
 
     /// Whether a component has pods, and all of them run.
@@ -152,6 +192,7 @@ fn dumped_server(snapshot: &Snapshot, version: Option<Version>) -> Server {
         version: version.unwrap_or_else(Version::newest),
         ca_checksum: if settings.cacerts.is_empty() { String::new() } else { certificate::checksum(&settings.cacerts) },
         settings,
+        features: Features::default(),
         namespace_options: None,
     }
 }

@@ -23,7 +23,7 @@ mod rules;
 mod scrub;
 mod snapshot;
 
-use case::Case;
+use case::{Author, Case};
 pub use case::Known;
 pub use dump::MAX_BYTES;
 use finding::Found;

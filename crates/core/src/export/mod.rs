@@ -14,6 +14,7 @@ mod subject;
 mod terraform;
 
 use serde_json::Value;
+pub(crate) use subject::CREDENTIALS;
 
 use crate::{
     render::{File, Usage},

@@ -12,7 +12,7 @@ pub use agent::{Agent, Customization, DisruptionBudget, PriorityClass, Schedulin
 pub use cloud::{Aks, Cloud, Eks, Gke};
 pub use cluster::{Cluster, Registry, Route};
 pub use k8s_openapi::api::core::v1::{Affinity, EnvVar, ResourceRequirements, Toleration};
-pub use rancher::{NamespaceOptions, Rancher, Settings, TlsMode};
+pub use rancher::{Features, NamespaceOptions, Rancher, Settings, TlsMode};
 
 /// The version of the cluster file's format.
 pub const FORMAT_VERSION: i32 = 1;

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::file_struct;
+use crate::{Capability, Version};
 
 file_struct! {
     "camelCase"
@@ -18,6 +19,8 @@ file_struct! {
         pub ca_checksum: String,
         /// Rancher's settings, by their own names.
         pub settings: Settings,
+        /// Rancher's feature flags, by their own names.
+        pub features: Features,
         /// The `RANCHER_NAMESPACE_OPTIONS` that the server was started with. Rancher 2.14 and later.
         pub namespace_options: Option<NamespaceOptions>,
     }
@@ -45,6 +48,39 @@ file_struct! {
         pub cluster_agent_default_affinity: String,
         /// The Fleet agent's affinity, as JSON, where a cluster does not override it.
         pub fleet_agent_default_affinity: String,
+    }
+}
+
+file_struct! {
+    "kebab-case"
+    /// The feature flags that Rancher passes on to its agents. An absent one has the default of that Rancher version.
+    pub struct Features {
+        /// Whether lists are served from an SQL cache. The default is yes from Rancher 2.12.
+        pub ui_sql_cache: Option<bool>,
+        /// Whether Rancher installs its upgrade controller on RKE2 and K3s clusters. The default is yes.
+        pub managed_system_upgrade_controller: Option<bool>,
+    }
+}
+
+impl Features {
+    /// Whether Rancher serves lists from its SQL cache.
+    pub fn has_sql_cache(&self, version: &Version) -> bool {
+        version.has(Capability::SqlCacheAlways) || self.ui_sql_cache.unwrap_or(version.has(Capability::SqlCacheByDefault))
+    }
+
+    /// Whether Rancher installs its upgrade controller where it may upgrade a cluster.
+    pub fn has_upgrade_controller(&self) -> bool {
+        self.managed_system_upgrade_controller.unwrap_or(true)
+    }
+
+    /// Only the flags that differ from the defaults of `version`.
+    pub fn without_defaults(&self, version: &Version) -> Self {
+        let defaults = Self::default();
+        Self {
+            ui_sql_cache: self.ui_sql_cache.filter(|is_on| *is_on != defaults.has_sql_cache(version)),
+            managed_system_upgrade_controller: (self.managed_system_upgrade_controller)
+                .filter(|is_on| *is_on != defaults.has_upgrade_controller()),
+        }
     }
 }
 

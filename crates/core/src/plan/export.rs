@@ -33,6 +33,7 @@ pub fn export(server: &Server, observed: &[Observed]) -> Export {
         url: server.url.to_string(),
         version: server.version.to_string(),
         settings: server.settings.clone(),
+        features: server.features.without_defaults(&server.version),
         ..Rancher::default()
     };
     let file = ClusterFile { version: FORMAT_VERSION, rancher, clusters, ..ClusterFile::default() };

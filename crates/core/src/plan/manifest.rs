@@ -13,13 +13,15 @@ use crate::{
     json::json,
     model::{Agent, Cluster, Route},
     pasted::Registration,
-    render::{self, File, Format, Usage},
+    render::{self, File, Format, Usage, features, pull_secret},
     tree::{self, Path},
     yaml,
 };
 
 /// The lines shown on each side of a difference.
 const CONTEXT_LINES: usize = 3;
+const LOGIN_LEFT_OUT: &str = "Rancher left a pull secret out of the manifest, so the agent's image may not be pulled. It \
+    does that when the Secret has no entry for the registry's exact address.";
 
 /// What to put on a cluster, or run on its machines.
 #[derive(Clone)]
@@ -30,36 +32,42 @@ pub struct Install {
     pub objects: Vec<Value>,
     /// How Rancher's manifest differs from the one that Drover renders, masked. If it does, `file` is Rancher's.
     pub difference: Vec<Line>,
+    /// What the manifest lacks, as sentences.
+    pub warning: Option<&'static str>,
 }
 
-/// Compares the manifest that Rancher serves with Drover's own, and takes Rancher's if they differ.
+/// Compares the manifest that Rancher serves with Drover's own, and takes Rancher's if they differ. Either way the
+/// agent gets its features.
 ///
 /// # Errors
 /// What Rancher served is not an agent manifest.
 pub fn agent(server: &Server, cluster: &Observed, token: Registration, served: &str) -> Result<Install, Problems> {
     let documents = tree::parse_documents(served)?;
-    let objects: Vec<Value> = documents.iter().map(yaml::value).filter(|object| object.has("kind")).collect();
-    if !objects.iter().any(|object| object.text("kind") == "Deployment") {
-        return Err(Problems::one(Path::root(), "it has no Deployment"));
-    }
+    let mut objects: Vec<Value> = documents.iter().map(yaml::value).filter(|object| object.has("kind")).collect();
     let (settings, secrets) = as_rancher_renders(cluster, Route::Import, token);
+    let variables = agent_variables(&mut objects).ok_or_else(|| Problems::one(Path::root(), "it has no Deployment"))?;
+    if !variables.iter().any(|variable| variable.text("name") == features::NAME) {
+        variables.splice(..0, features::variable(server, &settings).iter().map(yaml::value));
+    }
     let own = render::agent_objects(server, &settings, &secrets);
     let name = format!("{}.agent.yaml", settings.name);
-    let mut theirs = render::objects_file(name.clone(), "", &objects, Usage::Bootstrap);
-    theirs.content = served.into();
+    let theirs = render::objects_file(name.clone(), &render::sides::agent_header(&settings), &objects, Usage::Bootstrap);
     let ours = render::objects_file(name, "", &own, Usage::Bootstrap);
 
-    let mut difference = around_changes(diff::lines(&comparable(&own), &comparable(&objects)));
+    let mut difference = around_changes(diff::lines(&comparable(&own), &comparable(&without_logins(&objects))));
     difference.iter_mut().for_each(|line| line.text = ours.mask(&theirs.mask(&line.text)));
-    let file = if difference.is_empty() { rendered(server, settings, secrets).unwrap_or(theirs) } else { theirs };
-    Ok(Install { file, objects, difference })
+    let logins = objects.iter().filter(|object| is_pull_secret(object)).count();
+    let lacks_login = logins < pull_secret::source_names(server, &settings, &secrets).len();
+    let is_own = difference.is_empty() && logins == 0;
+    let file = if is_own { rendered(server, settings, secrets).unwrap_or(theirs) } else { theirs };
+    Ok(Install { file, objects, difference, warning: lacks_login.then_some(LOGIN_LEFT_OUT) })
 }
 
 /// The node commands of a custom cluster; nothing for any other kind.
 pub fn nodes(server: &Server, cluster: &Observed, token: Registration) -> Option<Install> {
     let (settings, secrets) = as_rancher_renders(cluster, Route::Custom, token);
     let file = rendered(server, settings, secrets).filter(|_| cluster.kind() == ClusterKind::Custom)?;
-    Some(Install { file, objects: Vec::new(), difference: Vec::new() })
+    Some(Install { file, objects: Vec::new(), difference: Vec::new(), warning: None })
 }
 
 /// Rancher renders from the management object, whichever is primary, with any password in place.
@@ -67,7 +75,10 @@ fn as_rancher_renders(cluster: &Observed, route: Route, token: Registration) -> 
     let spec = cluster.management().at("spec");
     let own = json!({"agentEnvVars": spec["agentEnvVars"], "clusterAgent": spec[Agent::Cluster.rancher_field()]});
     let Cluster { agent_env_vars, cluster_agent, .. } = field::read_cluster(&own);
-    let settings = Cluster { route: Some(route), agent_env_vars, cluster_agent, ..cluster.cluster() };
+    let mut settings = Cluster { route: Some(route), agent_env_vars, cluster_agent, ..cluster.cluster() };
+    // Once Rancher knows the distribution, it has decided whether the agent installs the upgrade controller.
+    let decided = cluster.management().at("status.agentFeatures")[features::UPGRADE_CONTROLLER].as_bool();
+    settings.version_management = decided.or(settings.version_management);
     (settings, ClusterSecrets { registration: Some(token), ..ClusterSecrets::default() })
 }
 
@@ -76,6 +87,30 @@ fn rendered(server: &Server, cluster: Cluster, own: ClusterSecrets) -> Option<Fi
     secrets.insert(cluster.name.clone(), own);
     let inventory = Inventory::new(server.clone(), vec![cluster], Problems::default());
     render::render(&inventory, &inventory.clusters()[0], &secrets, Format::Agent).ok()?.files.pop()
+}
+
+fn agent_pod(objects: &mut [Value]) -> Option<&mut Value> {
+    objects.iter_mut().find(|object| object.text("kind") == "Deployment")?.pointer_mut("/spec/template/spec")
+}
+
+fn agent_variables(objects: &mut [Value]) -> Option<&mut Vec<Value>> {
+    agent_pod(objects)?.pointer_mut("/containers/0/env")?.as_array_mut()
+}
+
+fn is_pull_secret(object: &Value) -> bool {
+    object.text("type") == pull_secret::TYPE
+}
+
+/// The objects without the registry's logins, which only Rancher knows.
+fn without_logins(objects: &[Value]) -> Vec<Value> {
+    let mut objects: Vec<Value> = objects.iter().filter(|object| !is_pull_secret(object)).cloned().collect();
+    if let Some(pod) = agent_pod(&mut objects) {
+        json::put(pod, &["imagePullSecrets"], Value::Null);
+    }
+    if let Some(variables) = agent_variables(&mut objects) {
+        variables.retain(|variable| !pull_secret::VARIABLES.contains(&variable.text("name")));
+    }
+    objects
 }
 
 /// The objects as YAML in which only what Kubernetes would store differently shows.

@@ -1,4 +1,4 @@
-//! The objects that Rancher's import URL serves.
+//! The objects that Rancher's import URL serves, with the agent's [features](super::features) added.
 
 use md5::Md5;
 use serde_json::Value;
@@ -68,7 +68,8 @@ pub(crate) fn workload(
     [deployment(pod(server, cluster, proxy, credentials, pull)), service()]
 }
 
-fn credentials_name(server: &Server, token: &str) -> String {
+/// The name of the Secret in which a manifest holds `token`. Rancher's own deployment uses another.
+pub(crate) fn credentials_name(server: &Server, token: &str) -> String {
     // The third part of both hashes is the credentials' namespace, which is empty for an import.
     let suffix = if server.version.has(Capability::NamedCredentials) {
         hex::encode(Sha256::digest(format!("{}.{token}.", server.url)))[..10].to_owned()

@@ -1,6 +1,6 @@
 //! The cluster agent's variables, in Rancher's order.
 
-use super::pull_secret;
+use super::{features, pull_secret};
 use crate::{
     Capability, Login, Server,
     json::json,
@@ -23,6 +23,7 @@ pub(super) fn environment(
     let namespace_options = server.namespace_options.as_ref().map(|options| {
         pull_secret::go_json(&json!({"enabled": true, "annotations": options.annotations, "labels": options.labels}))
     });
+    let [system_pull_secrets, agent_pull_secrets] = pull_secret::VARIABLES;
     let version = server.version.to_string();
     let ingress_domain = Some(settings.ingress_ip_domain.as_str()).filter(|domain| !domain.is_empty());
     let rancher = [
@@ -35,14 +36,14 @@ pub(super) fn environment(
         ("CATTLE_CREDENTIAL_NAME", has(Capability::NamedCredentials).then_some(credentials)),
         ("CATTLE_SUC_APP_NAME_OVERRIDE", has(Capability::WithoutRke1).then_some("")),
         ("RANCHER_NAMESPACE_OPTIONS", namespace_options.as_deref()),
-        ("CATTLE_SYSTEM_DEFAULT_REGISTRY_PULL_SECRETS", pull_secret),
-        ("CATTLE_AGENT_PULL_SECRETS", pull_secret),
+        (system_pull_secrets, pull_secret),
+        (agent_pull_secrets, pull_secret),
         ("CATTLE_SERVER_VERSION", Some(&version)),
         ("CATTLE_INSTALL_UUID", Some(&settings.install_uuid)),
         ("CATTLE_INGRESS_IP_DOMAIN", ingress_domain.or(Some("sslip.io"))),
     ];
-    let mut variables: Vec<EnvVar> =
-        rancher.iter().filter_map(|(name, value)| Some(proxy::variable(name, (*value)?))).collect();
+    let mut variables = Vec::from_iter(features::variable(server, cluster));
+    variables.extend(rancher.iter().filter_map(|(name, value)| Some(proxy::variable(name, (*value)?))));
     variables.extend(proxy::with_login(cluster.env_vars(), proxy_login));
     if !variables.iter().any(|variable| variable.name == STRICT_VERIFY) {
         let is_strict = settings.agent_tls_mode.unwrap_or_default() == TlsMode::Strict;

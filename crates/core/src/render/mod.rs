@@ -1,6 +1,7 @@
 //! Turns a valid cluster into files. The same input always gives the same bytes.
 
 pub(crate) mod agent;
+pub(crate) mod features;
 pub(crate) mod pull_secret;
 pub(crate) mod sides;
 

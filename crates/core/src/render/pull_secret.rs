@@ -10,6 +10,11 @@ use crate::{
     ClusterSecrets, Login, Server, json::json, model::Cluster, secrets::takes_registry_login, validate::names,
 };
 
+/// The type of a Secret that logs in to a registry.
+pub(crate) const TYPE: &str = "kubernetes.io/dockerconfigjson";
+/// The agent's variables that name its pull secrets.
+pub(crate) const VARIABLES: [&str; 2] = ["CATTLE_SYSTEM_DEFAULT_REGISTRY_PULL_SECRETS", "CATTLE_AGENT_PULL_SECRETS"];
+
 /// The cluster's registry, else Rancher's; empty if there is neither.
 pub(crate) fn registry<'a>(server: &'a Server, cluster: &'a Cluster) -> &'a str {
     cluster.registry.as_ref().map_or(&server.settings.system_default_registry, |registry| &registry.url)
@@ -56,7 +61,7 @@ pub(super) fn secret(metadata: Metadata, registry: &str, login: &Login) -> Value
     let (username, password) = (&login.username, login.password.expose_secret());
     let auth = BASE64_STANDARD.encode(format!("{username}:{password}"));
     let config = go_json(&json!({"auths": {registry: {"username": username, "password": password, "auth": auth}}}));
-    Object::secret(metadata, "kubernetes.io/dockerconfigjson", &[(".dockerconfigjson", &config)])
+    Object::secret(metadata, TYPE, &[(".dockerconfigjson", &config)])
 }
 
 /// JSON as Go writes it, which also escapes the characters that matter in HTML.

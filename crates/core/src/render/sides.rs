@@ -61,8 +61,7 @@ pub(crate) fn agent_output(request: &Request) -> Output {
         output.files.push(File { name, content, usage: Usage::NodeCommands(commands), secrets: vec![token.into()] });
     } else {
         let objects = agent_objects(server, cluster, secrets);
-        let header = format!("Rancher's agent for {}. It holds a credential: keep it out of Git.\n", cluster.name)
-            + "Create it once. Rancher rewrites the Deployment, and applying this again disconnects the cluster.";
+        let header = agent_header(cluster);
         output.files.push(objects_file(format!("{}.agent.yaml", cluster.name), &header, &objects, Usage::Bootstrap));
         if cluster.shapes_agents() {
             output.notes.push(
@@ -77,6 +76,12 @@ pub(crate) fn agent_output(request: &Request) -> Output {
             .push("This Rancher replaces registration tokens, by default after 30 days, so a saved copy goes stale.");
     }
     output
+}
+
+/// The comment at the top of an agent manifest.
+pub(crate) fn agent_header(cluster: &Cluster) -> String {
+    format!("Rancher's agent for {}. It holds a credential: keep it out of Git.\n", cluster.name)
+        + "Create it once. Rancher rewrites the Deployment, and applying this again puts back its token and settings."
 }
 
 pub(crate) fn rancher_output(request: &Request) -> Output {

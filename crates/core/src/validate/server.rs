@@ -26,7 +26,8 @@ pub(crate) fn server(rancher: Rancher, problems: &mut Problems) -> Option<Server
         options.labels.iter().for_each(|labels| names::labels(labels, &path.key("labels"), problems));
         options.annotations.iter().for_each(|notes| names::annotations(notes, &path.key("annotations"), problems));
     }
-    let server = Server { url: url?, version: version?, ca_checksum, settings: rancher.settings, namespace_options };
+    let Rancher { settings, features, .. } = rancher;
+    let server = Server { url: url?, version: version?, ca_checksum, settings, features, namespace_options };
     (problems.errors().count() == errors_before).then_some(server)
 }
 

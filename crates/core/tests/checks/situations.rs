@@ -65,20 +65,30 @@ fn after() -> Vec<Situation> {
     let external = format!("{CAPI}, annotations: {{provisioning.cattle.io/externally-managed: 'true'}}");
     let refused = "conditions: [{type: Provisioned, status: 'False', message: 'Getting static credential is not allowed because this cluster is set to disable local accounts.'}]";
     let other = in_system("apps/v1", "Deployment", "other", "");
+    let webhook = in_system("apps/v1", "Deployment", "rancher-webhook", "spec: {template: {spec: {containers: [{name: webhook}]}}}");
+    let credentials = |owner: &str| in_system("v1", "Secret", "cattle-credentials-1a2b3c", &format!("data: {{namespace: '{owner}'}}"));
     vec![
         (After, "", management("", "", WAITING) + &running, &["undiagnosed"], &["unsettled [", "Created in Rancher", "Waiting for API", "logs -l app=cattle-cluster-agent"]),
         (After, "", running + "Waiting for API to be available", &["undiagnosed"], &["pod is running", " logs "]),
         (After, "", pod("", "state: {waiting: {reason: CrashLoopBackOff}}"), &["undiagnosed"], &["logs --previous"]),
         (After, "", management("", "", WAITING) + &other, &["agent-missing"], &["drover connect shop --context"]),
-        (After, "", setting("system-default-registry", "harbor.example.com/docker.io") + &agent(FEATURES), &["agent-image"], &["harbor.example.com/docker.io/rancher/rancher-agent:v2.15.0"]),
+        (After, "", setting("system-default-registry", "harbor.example.com/docker.io") + &agent(FEATURES) + &webhook, &["agent-image"], &["harbor.example.com/docker.io/rancher/rancher-agent:v2.15.0"]),
         (After, "", setting("server-url", "https://new.example.com") + &agent(FEATURES), &["other-server"], &["left behind"]),
         (After, "", setting("cacerts", "new") + &agent("{name: CATTLE_CA_CHECKSUM, value: 0a1b}"), &["ca-checksum"], &["`0a1b`", "stale"]),
-        (After, "", setting("agent-tls-mode", "strict") + &agent(&format!("{FEATURES}, {{name: STRICT_VERIFY, value: 'false'}}")), &["tls-mode"], &["strict"]),
+        (After, "", setting("agent-tls-mode", "strict") + &agent(&format!("{FEATURES}, {{name: STRICT_VERIFY, value: 'false'}}")) + &webhook, &["tls-mode"], &["strict"]),
         (After, "", management("", "clusterAgentDeploymentCustomization: {appendTolerations: [{value: a}]}", WAITING), &["invalid-setting"], &["appendTolerations"]),
         (After, "", pod("limits: {memory: 256Mi}", killed), &["out-of-memory"], &["`256Mi`, is too low", "no one limit", "memory: 512Mi"]),
         (After, "", pod("", killed), &["out-of-memory"], &["its node ran out"]),
         (After, "", management("", &added, &applied), &["not-applied"], &["saved but not applied", "c-7xk2p io.cattle.agent.force.deploy"]),
         (After, "", management("", "", LOST) + &agent(""), &["bootstrap-reapplied"], &["force.deploy=true"]),
+        (After, "", management("", "", ACTIVE) + &agent(FEATURES) + &credentials(""), &["bootstrap-reapplied"], &["warning [", "manifest's token", "force.deploy=true"]),
+        (After, "", management("", "", ACTIVE) + &agent(FEATURES).replace("cattle-credentials-1a2b3c", "drover-credentials"), &["bootstrap-reapplied"], &["warning ["]),
+        (After, "", management("", "", ACTIVE) + &agent(FEATURES) + &credentials("Yy03eGsycA=="), &[], &[]),
+        // Drover's manifest has the features too, so they do not show that an agent has connected.
+        (After, "", agent(FEATURES), &["undiagnosed"], &["Nothing shows that the agent is connected"]),
+        (After, "", management("", "", WAITING) + &agent(FEATURES), &["undiagnosed"], &["It is not Active"]),
+        (After, "", management("", "", WAITING) + &agent(FEATURES) + &webhook, &["other-cluster"], &["has connected"]),
+        (After, "", agent(FEATURES) + &webhook, &[], &[]),
         (After, "", management("", AKS, &upstream), &["cloud-drift"; 2], &["lacks: `batch`", "1.34.1", "1.35.0", "aksConfig.nodePools"]),
         (After, "", management("", "aksConfig: {imported: true}", refused), &["aks-local-accounts"], &["Leave them disabled", "`import`"]),
         (After, "", management(CAPI, "fleetWorkspaceName: fleet-default", ACTIVE) + &fleet, &["fleet-owner"], &["two Fleet clusters"]),

@@ -8,12 +8,12 @@ use secrecy::ExposeSecret;
 use super::{FORCE, REPAIR, REPAIR_NEXT};
 use crate::{
     ServerUrl,
-    check::{Case, Component, Fix, Found, Level, Question, objects::Amounts},
+    check::{Author, Case, Component, Fix, Found, Level, Question, objects::Amounts},
     model::{Agent, Cluster, EnvVar},
     plan::{json::Json, timeline},
     proxy::{self, NO_PROXY},
     redact,
-    render::{self, AGENT_NAMESPACE},
+    render,
     tree::{Node, Path},
 };
 
@@ -42,7 +42,7 @@ pub fn other_cluster(case: &Case<'_>, found: &mut Found) {
     if !case.agent().exists() || found.has("other-server") || case.cluster.is_none() {
         return;
     }
-    let secret = case.snapshot.object("Secret", AGENT_NAMESPACE, case.snapshot.credentials_name());
+    let secret = case.credentials();
     let [owner, token] =
         ["data.namespace", "data.token"].map(|key| BASE64_STANDARD.decode(secret.string(key)).unwrap_or_default());
     // Rancher writes the cluster's id there when it deploys the agent itself.
@@ -55,9 +55,9 @@ pub fn other_cluster(case: &Case<'_>, found: &mut Found) {
     if !owner.is_empty() && !case.id().is_empty() {
         let seen = format!("The agent there is that of `{owner}`, and this is `{}`.", case.id());
         found.add(Level::Error, &seen, cause, DETACH_FIRST);
-    } else if is_new && case.is_rewritten() {
+    } else if is_new && case.agent_has_connected() {
         found.add(Level::Error, "The agent there has connected, and this cluster never has.", cause, DETACH_FIRST);
-    } else if !token.is_empty() && !tokens.is_empty() && (case.known.observed.is_some() || !case.is_rewritten()) {
+    } else if !token.is_empty() && !tokens.is_empty() && (case.known.observed.is_some() || case.author() == Author::Manifest) {
         let cause = "The agent belongs to another cluster of this Rancher, or its token has been replaced.";
         let next = format!("{DETACH_FIRST} If it is this cluster's agent, give it the current token:");
         found.add(Level::Error, "The agent's token is not one of this cluster's.", cause, &next).run(REPAIR);
@@ -130,18 +130,24 @@ pub fn image(case: &Case<'_>, found: &mut Found) {
 }
 
 pub fn bootstrap_reapplied(case: &Case<'_>, found: &mut Found) {
+    const NEXT: &str =
+        "Stop whatever applies the manifest, without letting it delete anything. Then have Rancher deploy again.";
     let was_rewritten = match &case.observed {
         Some(_) => case.management().is("AgentDeployed") || !case.management().text("status.agentImage").is_empty(),
-        // Only the agent that Rancher has rewritten installs the webhook.
-        None => case.snapshot.template(Component::Webhook).exists(),
+        // The webhook was installed by an agent with features, so by another one than this.
+        None => case.snapshot.template(Component::Webhook).exists() && !case.has_features(),
     };
-    if was_rewritten && case.variable("CATTLE_SERVER").is_some() && !case.is_rewritten() {
-        found.add(
-            Level::Error,
-            "The cluster was Active, and its agent has lost `CATTLE_FEATURES`.",
-            "The import manifest was applied again, over the agent that Rancher had rewritten. Rancher does not notice.",
-            "Stop whatever applies the manifest, without letting it delete anything. Then have Rancher deploy again.",
-        ).run(FORCE);
+    if !was_rewritten || case.variable("CATTLE_SERVER").is_none() || case.author() != Author::Manifest {
+        return;
+    }
+    let cause = "The import manifest was applied again, over the agent that Rancher had rewritten. Rancher does not notice.";
+    if case.has_features() {
+        let seen = "The agent has the manifest's token and settings, in place of those that Rancher gave it.";
+        let cause = format!("{cause} The agent can stay connected, but only until that token is replaced.");
+        found.add(Level::Warning, seen, &cause, NEXT).run(FORCE);
+    } else {
+        let seen = "The cluster was Active, and its agent has lost `CATTLE_FEATURES`.";
+        found.add(Level::Error, seen, cause, NEXT).run(FORCE);
     }
 }
 

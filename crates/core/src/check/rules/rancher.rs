@@ -160,7 +160,7 @@ pub fn undiagnosed(case: &Case<'_>, found: &mut Found) {
             format!("It is not Active. The last stage reached: {}.{says}", done.map_or("", |stage| stage.title))
         }
         None if quoted.is_some() => format!("Rancher says `{}`.", quoted.unwrap_or_default()),
-        None if milestone == Some(Milestone::Connected) || case.is_rewritten() && milestone.is_none() => return,
+        None if milestone == Some(Milestone::Connected) || case.agent_has_connected() && milestone.is_none() => return,
         None => "Nothing shows that the agent is connected.".into(),
     };
     if case.is_running(Component::Cluster) {
