@@ -15,7 +15,7 @@ use drover_core::{
 pub use variables::{login_fields, proxy_address, proxy_fields, variable_list};
 
 use crate::{
-    form::{Form, Slot, form_or_yaml, issues},
+    form::{Form, Slot, form_or_yaml, issues, text_field},
     ui::*,
 };
 
@@ -85,6 +85,12 @@ pub fn agent_editor(agents: Agents) -> View {
     div("editor", (div("tabs", live(tabs)), live(editor)))
 }
 
+pub fn image_override_field(at: Slot) -> View {
+    text_field(at, "Image of the cluster agent")
+        .hint("A whole image name, in place of Rancher's. The agent then keeps it when Rancher is upgraded.")
+        .into()
+}
+
 fn agent_form(agents: Agents, agent: Agent, at: Slot) -> View {
     let about = [
         "Holds the tunnel to Rancher. If it cannot run, Rancher loses the cluster.",
@@ -95,9 +101,9 @@ fn agent_form(agents: Agents, agent: Agent, at: Slot) -> View {
     let lacking = move |capability: Capability| agents.version.with(|version| version.require(capability)).err();
     let unavailable = memo(move || agent.scheduling().and_then(lacking).filter(|_| !scheduling.is_set()));
     let availability = move || match (agent, unavailable.get()) {
-        (Agent::Webhook, _) => resources::webhook_availability(at),
+        (Agent::Webhook, _) => resources::webhook_availability(agents, at),
         (_, Some(why)) => banner("info", format!("This {why}.")),
-        (_, None) => resources::scheduling(scheduling, agent),
+        (_, None) => resources::scheduling(agents, agent, scheduling),
     };
     (
         muted(about[agent as usize]),

@@ -2,6 +2,7 @@
 
 use drover_core::{effective, model::Agent, tree::Node};
 
+use super::Agents;
 use super::affinity::only_in_yaml;
 use crate::{
     form::{Input, Slot, issues, select_field, text_field, toggle},
@@ -19,8 +20,9 @@ pub fn resources(at: Slot) -> View {
     (div("row", fields), each([requests, limits], |list| only_in_yaml(list, &["cpu", "memory"])), issues(at)).into()
 }
 
-pub fn scheduling(at: Slot, agent: Agent) -> View {
+pub fn scheduling(agents: Agents, agent: Agent, at: Slot) -> View {
     let class = at.key("priorityClass");
+    let suggested = move || Node::of(&effective::default_priority(agent, &agents.settings.get_untracked()));
     let fields = move || {
         let preemption =
             select_field(class.key("preemptionPolicy"), "Preemption", &["PreemptLowerPriority", "Never"], "Default");
@@ -29,18 +31,19 @@ pub fn scheduling(at: Slot, agent: Agent) -> View {
     (
         hint("Both need Rancher's feature `cluster-agent-scheduling-customization`, which is off by default."),
         issues(at),
-        toggle(class, "Give it a priority class", move || Node::of(&effective::default_priority(agent)), fields),
-        budget(at.key("podDisruptionBudget")),
+        toggle(class, "Give it a priority class", suggested, fields),
+        budget(agents, agent, at.key("podDisruptionBudget")),
     )
         .into()
 }
 
-pub fn webhook_availability(at: Slot) -> View {
+pub fn webhook_availability(agents: Agents, at: Slot) -> View {
     let replicas = text_field(at.key("replicaCount"), "Replicas").input(Input::Number).placeholder("1");
-    (div("narrow", replicas), budget(at.key("podDisruptionBudget"))).into()
+    (div("narrow", replicas), budget(agents, Agent::Webhook, at.key("podDisruptionBudget"))).into()
 }
 
-fn budget(at: Slot) -> View {
+fn budget(agents: Agents, agent: Agent, at: Slot) -> View {
+    let suggested = move || Node::of(&effective::default_budget(agent, &agents.settings.get_untracked()));
     let fields = move || {
         let limits = (
             text_field(at.key("minAvailable"), "Minimum available"),
@@ -48,5 +51,5 @@ fn budget(at: Slot) -> View {
         );
         (div("row", limits), hint("A number or a percentage. A minimum of 1 on a single pod blocks node drains."))
     };
-    toggle(at, "Give it a disruption budget", || Node::of(&effective::default_budget()), fields)
+    toggle(at, "Give it a disruption budget", suggested, fields)
 }

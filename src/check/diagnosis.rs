@@ -27,6 +27,7 @@ pub fn diagnosis(evidence: Evidence, form: Form, latest: RwSignal<Observed>, sav
         again.track();
         let (rancher, cluster) = (connection.rancher(), latest.get_untracked());
         Box::pin(async move {
+            let cluster = rancher.try_tunnel(&cluster).await;
             let mut snapshot = rancher.look_at(&cluster, Reach::Survey).await;
             seen.set(Some(rancher.add_own_evidence(&cluster, &mut snapshot).await?));
             evidence.start_from(snapshot);

@@ -12,7 +12,7 @@ use leptos::prelude::ImmediateEffect;
 
 use super::{Connection, review};
 use crate::{
-    agents::{Agents, agent_editor, proxy_fields, variable_list},
+    agents::{Agents, agent_editor, image_override_field, proxy_fields, variable_list},
     check::{Evidence, diagnosis, live_placement},
     form::{Form, summary, text_field},
     host::Host,
@@ -119,14 +119,17 @@ pub fn editor(session: Session, latest: RwSignal<Observed>, saved: RwSignal<Opti
     let (variables, registry) = (agents.at.key("agentEnvVars"), agents.at.key("registry"));
     let evidence = Evidence::new();
     let proxy = (proxy_fields(variables, secrets.at(Path::of(&["proxy"]))), variable_list(variables));
-    let mirror =
-        text_field(registry.key("url"), "Registry for this cluster").placeholder("mirror.example.com/docker.io");
+    let image = agents.at.key("agentImageOverride");
+    let mirror = (
+        text_field(registry.key("url"), "Registry for this cluster").placeholder("mirror.example.com/docker.io"),
+        image_override_field(image),
+    );
     let fields = (
         live(move || when(open.get() == Agent::Fleet && !fleet_notice.is_empty(), || banner("warning", fleet_notice))),
         agent_editor(agents),
         live_placement(agents, evidence, base),
         fold("Proxy and variables, for both agents", variables.is_set(), proxy),
-        fold("Private registry", registry.is_set(), mirror),
+        fold("Private registry", registry.is_set() || image.is_set(), mirror),
     );
     let changes = (live(overlap), review(pending, undo, on_saved, is_saving), div("", live(discard)));
     let panel = (

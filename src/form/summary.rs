@@ -24,7 +24,7 @@ pub fn summary(problems: Memo<Problems>, visit: Function<Path>) -> View {
 
 /// A path in the form's own words.
 fn place(path: &Path) -> String {
-    const WORDS: [(&str, &str); 16] = [
+    const WORDS: [(&str, &str); 18] = [
         ("profiles", "Profile"),
         ("url", "Address"),
         ("cacerts", "CA certificate"),
@@ -41,6 +41,8 @@ fn place(path: &Path) -> String {
         ("eks", "EKS"),
         ("aks", "AKS"),
         ("gke", "GKE"),
+        ("ack", "ACK"),
+        ("day2Operations", "Day-2 operations"),
     ];
     const SILENT: [&str; 6] =
         ["settings", "schedulingCustomization", "nodeAffinity", "preference", "podAffinityTerm", "nodeSelectorTerms"];

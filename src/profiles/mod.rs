@@ -53,7 +53,9 @@ pub fn profiles_page() -> View {
     let kept = clusters.clone();
     let work = Work::new(Box::new(move || {
         let (rancher, kept) = (connection.rancher(), kept.clone());
-        Box::pin(async move { rancher.clusters(Depth::Settings).await.map(|all| kept.set(all.into())) })
+        Box::pin(async move {
+            rancher.clusters_with_settings(Depth::Settings, &|_| true).await.map(|all| kept.set(all.into()))
+        })
     }));
     let has_any = memo(move || {
         ["profiles", "clusters"].iter().any(|key| !document.read().get(&Path::of(&[key])).items().is_empty())

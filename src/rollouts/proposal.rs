@@ -48,7 +48,8 @@ pub fn proposal(make: Function<Rc<[Observed]>, Result<Proposal, Problems>>) -> V
         let (rancher, make, [changes, controls]) = (rancher.clone(), make.clone(), kept.clone());
         Box::pin(async move {
             status.set(READING.into());
-            let clusters: Result<Rc<[Observed]>, _> = rancher.clusters(Depth::State).await.map(Into::into);
+            let clusters: Result<Rc<[Observed]>, _> =
+                rancher.clusters_to_plan(Depth::State, &|_| true).await.map(Into::into);
             status.set(String::new());
             let proposal = match prepare(&rancher, &make, clusters?) {
                 Ok(proposal) => Rc::new(proposal),

@@ -2,7 +2,7 @@
 
 use drover_core::{
     advice::{self, Advice, Question},
-    model::Route,
+    model::{OptIn, Route},
     tree::Node,
 };
 
@@ -16,7 +16,7 @@ use crate::{
 pub fn route_step(wizard: Wizard) -> View {
     let host = Host::get();
     let is_expert = RwSignal::new(false);
-    let opt_in = wizard.cluster().key("versionManagement");
+    let opt_ins = OptIn::ALL.map(|opt_in| (opt_in, wizard.cluster().key(opt_in.key())));
     let advice = memo(move || match is_expert.get() {
         true => Some(Advice::for_route(wizard.route.get())),
         false => wizard.answers.with(advice::advise),
@@ -24,7 +24,9 @@ pub fn route_step(wizard: Wizard) -> View {
     let accept = Callback::new(move |advice: Advice| {
         wizard.follow(&advice);
         if !is_expert.get_untracked() {
-            opt_in.set(if advice.version_management { Node::plain("true") } else { Node::Null });
+            for (opt_in, field) in opt_ins {
+                field.set(if advice.opts_in(opt_in) { Node::plain("true") } else { Node::Null });
+            }
         }
         host.go(&Page::Add(Step::Details));
     });
@@ -77,7 +79,7 @@ fn recognise(wizard: Wizard) -> View {
 fn routes(wizard: Wizard) -> View {
     let describe = |route: Route| match route {
         Route::Import | Route::Existing => (route.key(), "Import", "Any existing cluster"),
-        Route::Register => (route.key(), "Register", "EKS, AKS or GKE, run by Rancher"),
+        Route::Register => (route.key(), "Register", "EKS, AKS, GKE or ACK, run by Rancher"),
         Route::Capi => (route.key(), "Cluster API", "Through Rancher Turtles"),
         Route::Custom => (route.key(), "Custom", "Machines with no Kubernetes"),
     };

@@ -5,9 +5,12 @@ use std::{
     path::PathBuf,
 };
 
-use anyhow::{Result, anyhow, bail, ensure};
+use anyhow::{Result, anyhow, bail};
 use clap::{Arg, ArgMatches, Command, builder::PossibleValue};
-use drover_core::advice::{self, ASPECTS, Advice, Answers, QUESTIONS, Question, WORKLOADS};
+use drover_core::{
+    advice::{self, ASPECTS, Advice, Answers, QUESTIONS, Question, WORKLOADS},
+    model::OptIn,
+};
 use serde_json::json;
 
 use crate::{
@@ -52,7 +55,9 @@ pub fn run(Args { from, answers: Flags(mut answers) }: Args, output: Output) -> 
 fn ask(question: &Question) -> Result<&'static str> {
     let ids: Vec<&str> = question.choices.iter().map(|choice| choice.id).collect();
     let unanswered = || WrongCall(format!("{} Answer with --{} {}", question.prompt, question.id, ids.join("|")));
-    ensure!(io::stdin().is_terminal(), unanswered());
+    if !io::stdin().is_terminal() {
+        return Ok(question.default.ok_or_else(unanswered)?);
+    }
     report::say(format_args!("\n{}", question.prompt));
     for (number, choice) in (1..).zip(question.choices) {
         report::say(format!("  {number}) {:<30} {}", choice.label, choice.detail).trim_end());
@@ -70,7 +75,8 @@ fn ask(question: &Question) -> Result<&'static str> {
 
 fn describe(advice: &Advice) -> String {
     let route = advice.route.map(|route| format!(" (route: {})", route.key())).unwrap_or_default();
-    let opt_in = if advice.version_management { "\nSet `versionManagement: true` on it.\n" } else { "" };
+    let chosen = OptIn::ALL.into_iter().filter(|opt_in| advice.opts_in(*opt_in));
+    let opt_in: String = chosen.map(|opt_in| format!("\nSet `{}: true` on it.\n", opt_in.key())).collect();
     let list = |lines: &[&str]| lines.iter().map(|line| format!("  - {line}\n")).collect::<String>();
     let facts: String =
         ASPECTS.iter().zip(advice.kind.facts()).map(|(aspect, fact)| format!("  {aspect:<28}{fact}\n")).collect();

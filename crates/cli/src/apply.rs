@@ -97,8 +97,8 @@ pub async fn run(args: &Args, output: Output) -> Result<()> {
         None => Records::of_file(server, &args.input.file)?,
     };
     // These may name clusters that the file no longer reaches.
-    let reads_all = records.is_resumed() || !args.skip.is_empty() || waves.canary.is_some();
-    let (mut pending, clusters) = Pending::of_file(&rancher, &args.input, depth, reads_all).await?;
+    let named = records.ids().chain(args.skip.iter().chain(&waves.canary).map(String::as_str)).collect();
+    let (mut pending, clusters) = Pending::of_file(&rancher, &args.input, depth, &named).await?;
     let id_of = |name: &String| plan::find(&clusters, name).map(|found| found.id()).map_err(anyhow::Error::msg);
     let skipped: Vec<&str> = args.skip.iter().map(id_of).collect::<Result<_>>()?;
     let saved = records.saved(server, &clusters)?;
@@ -152,7 +152,8 @@ pub async fn undo(args: &UndoArgs, output: Output) -> Result<()> {
     let source = Source::read(&args.record)?;
     let record = record::parse(&source)?;
     let rancher = args.connection.open().await?;
-    let plan = undo::plan(rancher.server(), &record, &rancher.clusters(args.save.depth()).await?);
+    let clusters = rancher.clusters_among(&undo::ids(&record), args.save.depth()).await?;
+    let plan = undo::plan(rancher.server(), &record, &clusters);
     let pending = Pending::new(plan.map_err(|found| source.blame(found))?, &source);
     args.save.confirm(&rancher, &pending, output)?;
     args.save.run(&rancher, &pending, output).await?;

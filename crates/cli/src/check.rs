@@ -1,6 +1,9 @@
 //! `drover check`.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Result, ensure};
 use drover_core::{
@@ -80,6 +83,7 @@ pub async fn examine(
     settings: Option<&Cluster>,
     given: Option<Snapshot>,
 ) -> Result<Report> {
+    let cluster = &if given.is_none() { rancher.try_tunnel(cluster).await } else { cluster.clone() };
     // What is read through the tunnel is surely this cluster's, so only other evidence needs the tokens.
     let (mut snapshot, tokens) = match given {
         Some(snapshot) => match rancher.registration_tokens(cluster.id()).await {
@@ -111,7 +115,7 @@ async fn through_rancher(args: &Args, input: Option<&input::Args>) -> Result<Rep
     };
     let input = input.load_with(|draft| draft.validate_for(rancher.server()))?;
     let described = choose(args, &input.inventory)?;
-    let clusters = rancher.clusters(Depth::Settings).await?;
+    let clusters = rancher.clusters_for(&input.inventory, &BTreeSet::new(), Depth::Settings).await?;
     let planned = plan::plan(rancher.context(), &input.inventory, &input.secrets, &clusters);
     let changes = planned.map_err(|found| input.source.blame(found))?.changes;
     let is_meant =

@@ -54,7 +54,7 @@ impl Args {
         let url = self.url.as_deref().filter(|url| !url.is_empty()).map(copied::bare);
         match (url, env::var_os("RANCHER_TOKEN").filter(|token| !token.is_empty())) {
             (Some(url), Some(token)) => {
-                Ok(Native::new(url, copied::bare(&token.to_string_lossy()).into(), ca.as_deref())?)
+                Ok(Native::new(url, copied::bare(&token.to_string_lossy()).into(), ca.as_deref(), None)?)
             }
             (None, Some(_)) => bail!(WrongCall("RANCHER_TOKEN is set, so set RANCHER_URL too".into())),
             (url, None) => saved_login(url, ca.as_deref())?.ok_or_else(|| {
@@ -81,6 +81,7 @@ fn saved_login(url: Option<&str>, ca: Option<&str>) -> Result<Option<Native>> {
     let mut candidates = [&servers[file.text("CurrentServer")]].into_iter().chain(others).filter(is_wanted);
     let Some(server) = candidates.find(|server| !server.text("tokenKey").is_empty()) else { return Ok(None) };
     let ca = ca.or(Some(server.text("cacert")).filter(|pem| !pem.is_empty()));
-    let login = Native::new(server.text("url"), server.text("tokenKey").into(), ca);
+    let proxy = Some(server.text("proxyUrl")).filter(|address| !address.is_empty());
+    let login = Native::new(server.text("url"), server.text("tokenKey").into(), ca, proxy);
     Ok(Some(login.with_context(|| path.display().to_string())?))
 }

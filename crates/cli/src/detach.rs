@@ -16,7 +16,8 @@ use crate::{
 
 /// Remove a cluster from Rancher, only if that leaves it running
 ///
-/// It says what deletion does, lists what Fleet has deployed there, asks, and prints the clean-up.
+/// It says what deletion does, lists what Fleet has deployed there, asks, waits until the cluster is gone from
+/// Rancher, and prints the clean-up.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   drover detach shop-eu --dry-run
@@ -45,20 +46,22 @@ pub async fn run(args: &Args, output: Output) -> Result<()> {
     let is_detached = survives && !args.dry_run;
     if is_detached {
         args.confirm.ask(&format!("Delete {id} from {}?", rancher.server().url))?;
+        report::say("deleting it, and waiting until Rancher has removed it");
         rancher.detach(id).await?;
         report::say(format_args!("detached {id}"));
     }
     let steps = if survives { &CLEAN_UP[..] } else { &[] };
     if output == Output::Json {
-        let Departure { effect, reason, bundles, .. } = &departure;
+        let Departure { effect, reason, bundles, job_warning, .. } = &departure;
         report::json(&json!({
             "id": id, "effect": effect, "reason": reason, "bundles": bundles, "detached": is_detached, "cleanUp": steps,
+            "warning": job_warning,
         }))?;
     } else if survives {
         let steps =
             steps.iter().zip(1..).map(|(step, number)| format!("  {number}. {}\n     {}\n", step.what, step.command));
         report::data(format!(
-            "\nAfterwards, once any job of Rancher's has ended, clean up in this order:\n{}\
+            "\nAfterwards, clean up in this order:\n{}\
              To move it to another Rancher, import it there after that.\n",
             steps.collect::<String>()
         ))?;
@@ -67,7 +70,7 @@ pub async fn run(args: &Args, output: Output) -> Result<()> {
     Ok(())
 }
 
-fn describe(Departure { cluster, effect, reason, bundles }: &Departure) -> String {
+fn describe(Departure { cluster, effect, reason, bundles, job_warning }: &Departure) -> String {
     let verb = match effect {
         Effect::Disconnects => "only disconnects it",
         Effect::Destroys => "DESTROYS it",
@@ -83,5 +86,6 @@ fn describe(Departure { cluster, effect, reason, bundles }: &Departure) -> Strin
         Some(names) => format!("What Fleet has deployed there {KEEP}:\n  {}", names.join("\n  ")),
         None => format!("What Fleet has deployed there cannot be seen. It {KEEP}."),
     };
-    format!("{head}{}\n{fleet}\n", own_clean_up(cluster))
+    let warning = job_warning.map(|warning| format!("warning: {warning}\n")).unwrap_or_default();
+    format!("{head}{}\n{warning}{fleet}\n", own_clean_up(cluster))
 }

@@ -20,7 +20,7 @@ use crate::{
 #[command(after_help = "Examples:\n  drover list --selector env=prod\n  drover list --attention --sort -progress")]
 pub struct Args {
     /// Only the clusters that need attention: for any reason, or for one of disconnected, error, failed,
-    /// not-deployed, pending and never-connected
+    /// not-deployed, pending, never-connected and removing
     #[arg(long, value_name = "REASON", num_args = 0..=1, default_missing_value = "any")]
     attention: Option<Attention>,
     /// Only the clusters whose row has all these words, in any letter case
@@ -54,7 +54,7 @@ struct Choice {
 }
 
 pub async fn run(args: &Args, output: Output) -> Result<()> {
-    let (rancher, clusters) = args.choice.read(Depth::State).await?;
+    let (rancher, clusters) = args.choice.read(Depth::State, false).await?;
     let mut list = List::new(str::to_lowercase);
     list.replace(clusters.into_iter().map(|cluster| Summary::of(rancher.server(), &cluster)).collect());
     let search = args.search.clone().unwrap_or_default();
@@ -73,7 +73,7 @@ pub async fn run(args: &Args, output: Output) -> Result<()> {
 }
 
 pub async fn export(args: &ExportArgs, output: Output) -> Result<()> {
-    let (rancher, clusters) = args.choice.read(Depth::Settings).await?;
+    let (rancher, clusters) = args.choice.read(Depth::Settings, true).await?;
     let export = plan::export(rancher.server(), &clusters);
     export.omissions.iter().for_each(report::warn);
     match output {
@@ -90,15 +90,19 @@ pub fn agents_json(agents: &[AgentState]) -> Value {
 }
 
 impl Choice {
-    async fn read(&self, depth: Depth) -> Result<(Rancher, Vec<Observed>)> {
+    async fn read(&self, depth: Depth, needs_settings: bool) -> Result<(Rancher, Vec<Observed>)> {
         let rancher = self.connection.open().await?;
-        let mut clusters = rancher.clusters(depth).await?;
+        let is_selected =
+            |cluster: &Observed| self.selector.as_ref().is_none_or(|selector| selector.matches(&cluster.labels()));
+        let is_named =
+            |cluster: &Observed| self.cluster.iter().any(|name| name == cluster.id() || name == cluster.name());
+        let is_needed =
+            |cluster: &Observed| is_named(cluster) || needs_settings && self.cluster.is_empty() && is_selected(cluster);
+        let mut clusters = rancher.clusters_with_settings(depth, &is_needed).await?;
         let named = self.cluster.iter().map(|name| Ok(plan::find(&clusters, name)?.id().to_owned()));
         let named: Vec<String> = named.collect::<Result<_, String>>().map_err(anyhow::Error::msg)?;
-        clusters.retain(|cluster| {
-            (named.is_empty() || named.iter().any(|id| id == cluster.id()))
-                && self.selector.as_ref().is_none_or(|selector| selector.matches(&cluster.labels()))
-        });
+        clusters
+            .retain(|cluster| (named.is_empty() || named.iter().any(|id| id == cluster.id())) && is_selected(cluster));
         Ok((rancher, clusters))
     }
 }

@@ -1,5 +1,7 @@
 //! `drover plan`, and how every command shows a plan.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Result, ensure};
 use drover_core::{
     plan::{self, Change, Line, Observed, Plan, Risk, rollout},
@@ -45,7 +47,7 @@ pub struct Pending {
 
 pub async fn run(args: &Args, output: Output) -> Result<()> {
     let rancher = args.connection.open().await?;
-    let (pending, _) = Pending::of_file(&rancher, &args.input, Depth::Settings, false).await?;
+    let (pending, _) = Pending::of_file(&rancher, &args.input, Depth::Settings, &BTreeSet::new()).await?;
     match output {
         Output::Json => report::json(&pending.to_json())?,
         Output::Text => report::data(pending.to_text())?,
@@ -58,23 +60,21 @@ pub async fn run(args: &Args, output: Output) -> Result<()> {
 }
 
 impl Pending {
-    /// The plan of a cluster file, and the clusters that it reaches, or with `reads_all`, all of Rancher's.
+    /// The plan of a cluster file, and the clusters that it reaches. Those that the user has `named` besides, by their
+    /// names or ids, are read too.
     pub async fn of_file(
         rancher: &Rancher,
         input: &input::Args,
         depth: Depth,
-        reads_all: bool,
+        named: &BTreeSet<&str>,
     ) -> Result<(Self, Vec<Observed>)> {
         let input = input.load_with(|draft| draft.validate_for(rancher.server()))?;
-        let clusters = if reads_all {
-            rancher.clusters(depth).await?
-        } else {
-            rancher.clusters_for(&input.inventory, depth).await?
-        };
+        let clusters = rancher.clusters_for(&input.inventory, named, depth).await?;
         let planned = plan::plan(rancher.context(), &input.inventory, &input.secrets, &clusters);
         let mut planned = planned.map_err(|found| input.source.blame(found))?;
-        let clouds = rancher.check_clouds(&input.inventory, &planned.changes).await?;
-        planned.warnings.extend(clouds.clone().or(clouds).map_err(|found| input.source.blame(found))?);
+        let mut remarks = rancher.check_clouds(&input.inventory, &planned.changes).await?;
+        remarks.extend(rancher.check_pull_secrets(&input.inventory, &planned.changes).await?);
+        planned.warnings.extend(remarks.clone().or(remarks).map_err(|found| input.source.blame(found))?);
         planned.warnings.extend(input.inventory.warnings().clone());
         Ok((Self::new(planned, &input.source), clusters))
     }
@@ -157,7 +157,7 @@ fn describe(change: &Change, diff: &[Line]) -> String {
     for Risk { is_severe, what, way_back, command } in change.risks() {
         lines.push(format!("{}: {what}", if is_severe { "RISK" } else { "note" }));
         lines.push(format!("  way back: {way_back}"));
-        lines.extend(command.map(|command| format!("    {command}")));
+        lines.extend(command.unwrap_or_default().lines().map(|command| format!("    {command}")));
     }
     lines.iter().map(|line| format!("  {line}\n")).collect()
 }

@@ -1,5 +1,7 @@
 //! `drover profile`.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Result, anyhow};
 use drover_core::{
     Selector,
@@ -73,7 +75,8 @@ pub async fn run(args: &Args, output: Output) -> Result<()> {
         Command::Show { input, cluster, connection, .. } => {
             let rancher = connection.open().await?;
             let inventory = input.load_with(|draft| draft.validate_for(rancher.server()))?.inventory;
-            let clusters = rancher.clusters(Depth::Settings).await?;
+            let clusters =
+                rancher.clusters_for(&inventory, &BTreeSet::from([cluster.as_str()]), Depth::Settings).await?;
             show(&Layers::named(&inventory, &clusters, cluster).map_err(|why| anyhow!(why))?.origins(), output)
         }
     }

@@ -64,9 +64,10 @@ impl Records {
         self.open.iter().map(|record| record.path.as_path())
     }
 
-    /// Whether an earlier run has left any of them unfinished.
-    pub fn is_resumed(&self) -> bool {
-        self.open.iter().any(|record| !record.earlier.is_null() && !undo::is_finished(&record.earlier))
+    /// The clusters of the runs that were left unfinished.
+    pub fn ids(&self) -> impl Iterator<Item = &str> {
+        let unfinished = self.open.iter().filter(|record| !undo::is_finished(&record.earlier));
+        unfinished.flat_map(|record| undo::ids(&record.earlier))
     }
 
     /// The changes that those runs made and Rancher still has.

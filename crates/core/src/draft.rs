@@ -98,8 +98,8 @@ impl Draft {
             return self.0.set(path, value);
         }
         // Some maps mean something when empty, and `rancher` keeps its place at the top of the file.
-        const MEANINGFUL: [&str; 7] =
-            ["overrideAffinity", "labelSelector", "namespaceSelector", "eks", "aks", "gke", "rancher"];
+        const MEANINGFUL: [&str; 8] =
+            ["overrideAffinity", "labelSelector", "namespaceSelector", "eks", "aks", "gke", "ack", "rancher"];
         self.0.remove(
             path,
             &|container| matches!(container.steps().last(), Some(Step::Key(key)) if MEANINGFUL.contains(&key.as_str())),

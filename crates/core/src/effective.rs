@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use serde::Serialize;
+use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
 use crate::{
@@ -112,15 +112,25 @@ fn built_in_affinity(agent: Agent, version: &Version) -> Affinity {
     tree::read(&Node::from(&affinity), &Path::root(), &mut Problems::default())
 }
 
-/// The priority class that Rancher suggests for `agent`.
-pub fn default_priority(agent: Agent) -> PriorityClass {
-    let value = if agent == Agent::Cluster { 1_000_000_000 } else { 999_999_999 };
-    PriorityClass { value, preemption_policy: Some("PreemptLowerPriority".into()) }
+/// The priority class that Rancher suggests for `agent`: its setting, or else that setting's default.
+pub fn default_priority(agent: Agent, settings: &Settings) -> PriorityClass {
+    let (setting, value) = match agent {
+        Agent::Cluster => (&settings.cluster_agent_default_priority_class, 1_000_000_000),
+        Agent::Fleet | Agent::Webhook => (&settings.fleet_agent_default_priority_class, 999_999_999),
+    };
+    let built_in = PriorityClass { value, preemption_policy: Some("PreemptLowerPriority".into()) };
+    read_setting(setting, &Path::root()).ok().flatten().unwrap_or(built_in)
 }
 
-/// The disruption budget that Rancher suggests.
-pub fn default_budget() -> DisruptionBudget {
-    DisruptionBudget { min_available: "1".into(), max_unavailable: "0".into() }
+/// The disruption budget that Rancher suggests for `agent`: its setting, or else that setting's default.
+pub fn default_budget(agent: Agent, settings: &Settings) -> DisruptionBudget {
+    let setting = match agent {
+        Agent::Cluster => &settings.cluster_agent_default_pod_disruption_budget,
+        Agent::Fleet => &settings.fleet_agent_default_pod_disruption_budget,
+        Agent::Webhook => "",
+    };
+    let built_in = DisruptionBudget { min_available: "1".into(), max_unavailable: "0".into() };
+    read_setting(setting, &Path::root()).ok().flatten().unwrap_or(built_in)
 }
 
 /// The key of an affinity's hard rules.
@@ -141,15 +151,21 @@ pub(crate) fn control_plane_roles(version: &Version) -> &'static [&'static str] 
 /// Reads the setting that holds `agent`'s default affinity. Its problems are reported at `path`.
 pub(crate) fn affinity_setting(agent: Agent, settings: &Settings, path: &Path) -> Result<Option<Affinity>, Problems> {
     let text = match agent {
-        Agent::Cluster => settings.cluster_agent_default_affinity.trim(),
-        Agent::Fleet => settings.fleet_agent_default_affinity.trim(),
+        Agent::Cluster => &settings.cluster_agent_default_affinity,
+        Agent::Fleet => &settings.fleet_agent_default_affinity,
         Agent::Webhook => "",
     };
+    read_setting(text, path)
+}
+
+/// Reads a setting whose value is JSON, unless it is empty.
+fn read_setting<T: DeserializeOwned + Default>(text: &str, path: &Path) -> Result<Option<T>, Problems> {
+    let text = text.trim();
     if text.is_empty() {
         return Ok(None);
     }
     let document = tree::parse(text).map_err(|syntax| Problems::one(path.clone(), syntax.to_string()))?;
     let mut problems = Problems::default();
-    let affinity = tree::read(&document, path, &mut problems);
-    problems.or(Some(affinity))
+    let value = tree::read(&document, path, &mut problems);
+    problems.or(Some(value))
 }

@@ -21,7 +21,7 @@ pub struct Server {
     pub ca_checksum: String,
     /// Its settings.
     pub settings: Settings,
-    /// Its feature flags that reach the agents.
+    /// Its feature flags that shape an agent.
     pub features: Features,
     /// The marks that it puts on namespaces, if enabled.
     pub namespace_options: Option<NamespaceOptions>,

@@ -47,7 +47,18 @@ pub(crate) fn strip(text: &str) -> String {
 pub fn message(text: &str) -> String {
     const LONGEST: usize = 600;
     let masked: String = text.trim().split_inclusive('"').map(redact).collect();
-    masked.chars().take(LONGEST).map(|c| if c.is_control() { ' ' } else { c }).collect()
+    shortened(&masked, LONGEST).replace(char::is_control, " ")
+}
+
+/// `text` in at most `longest` characters. The middle goes, since a message often ends with its cause.
+pub(crate) fn shortened(text: &str, longest: usize) -> String {
+    let length = text.chars().count();
+    if length <= longest {
+        return text.into();
+    }
+    let start: String = text.chars().take(longest / 3).collect();
+    let end: String = text.chars().skip(length - (longest - longest / 3 - 1)).collect();
+    format!("{start}…{end}")
 }
 
 /// An address up to where a password is still being typed into it, as in `http://user:passw`.

@@ -33,6 +33,8 @@ pub enum Capability {
     ManagementLeadsImports,
     /// Rancher overlooks an override of the cluster agent that is added beside another, or removed from beside one.
     PartialComparison,
+    /// That fault is fixed. No release of 2.11 has the fix.
+    FullComparison,
     /// The Fleet agent is a Deployment with one container. Before, it was a StatefulSet with two.
     FleetAgentDeployment,
     /// Helm operation pods tolerate the `control-plane` taint, and the `etcd` taint whatever its value.
@@ -65,6 +67,12 @@ pub enum Capability {
     TurtlesFeature,
     /// The feature `embedded-cluster-api` is gone.
     WithoutEmbeddedClusterApi,
+    /// Rancher can put its system agent on the nodes of an imported RKE2 or K3s cluster, and does so by default.
+    Day2Operations,
+    /// Alibaba ACK clusters can be registered.
+    Alibaba,
+    /// The agent gets Rancher's charts from an image of their own, through an init container.
+    ChartsImage,
 }
 
 impl Capability {
@@ -77,12 +85,13 @@ impl Capability {
             Self::ExternalFleet => &[(10, 3)],
             Self::FleetAgentDeployment | Self::HelmOnControlPlane => &[(11, 0)],
             Self::WithoutRke1 | Self::CacheQueries | Self::SqlCacheByDefault => &[(12, 0)],
-            Self::TurtlesFeature => &[(13, 0)],
+            Self::TurtlesFeature | Self::Alibaba => &[(13, 0)],
+            Self::FullComparison => &[(12, 13), (13, 9), (14, 5), (15, 1)],
             Self::TokenSecrets => &[(13, 8), (14, 4)],
             Self::FleetAgentScheduling | Self::NamespaceOptions | Self::WithoutEmbeddedClusterApi => &[(14, 0)],
             Self::PullSecrets | Self::WebhookCustomization | Self::TokenRotation => &[(15, 0)],
-            Self::PendingWithRegistry => &[(15, 0)],
-            Self::SqlCacheAlways => &[(16, 0)],
+            Self::PendingWithRegistry | Self::Day2Operations => &[(15, 0)],
+            Self::SqlCacheAlways | Self::ChartsImage => &[(16, 0)],
         }
     }
 }
@@ -128,7 +137,7 @@ impl Version {
     /// What to tell the user of a release that is newer than any Drover knows.
     pub fn newer_notice(&self) -> Option<String> {
         (self.minor > NEWEST_MINOR)
-            .then(|| format!("{self} is newer than Drover knows, so it is treated as 2.{NEWEST_MINOR}"))
+            .then(|| format!("{self} is newer than Drover knows, so it is treated as 2.{NEWEST_MINOR} with the changes planned for the next release"))
     }
 }
 

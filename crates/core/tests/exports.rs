@@ -135,6 +135,36 @@ fn terraform_adopts_only_what_rancher_may_have() {
 }
 
 #[test]
+fn terraform_never_updates_an_agent_where_that_would_erase_a_setting() {
+    let ignores_agent = |fields: &str| {
+        let module =
+            one(&format!("route: import, clusterAgent: {{overrideAffinity: {{}}}}, {fields}"), Format::Terraform);
+        module.unwrap().files.remove(1).content.contains("cluster_agent_deployment_customization,")
+    };
+    assert!(!ignores_agent("registry: {url: mirror.example.com}"));
+    for lacking in [
+        "webhook: {replicaCount: 2}",
+        "agentImageOverride: example.com/agent:1",
+        "registry: {url: mirror.example.com, pullSecrets: [login]}",
+        "fleetAgent: {overrideResourceRequirements: {limits: {ephemeral-storage: 1Gi}}}",
+    ] {
+        assert!(ignores_agent(lacking), "{lacking}");
+    }
+}
+
+#[test]
+fn terraform_has_the_fleet_agents_priority_and_keeps_off_alibaba() {
+    let fields = "route: import, id: c-7xk2p, fleetAgent: {schedulingCustomization: {priorityClass: {value: 5}}}";
+    let mut output = one(fields, Format::Terraform).unwrap();
+    let module = output.files.remove(1).content;
+    assert!(module.contains("scheduling_customization {") && output.notes.iter().any(|note| note.contains("14.1")));
+    assert!(module.contains(r#"["AKS", "Alibaba", "EKS", "GKE"], self.driver"#), "{module}");
+    let ack =
+        "route: register, ack: {name: a, clusterId: c1, region: cn-hangzhou, credential: 'cattle-global-data:cc-a'}";
+    assert_eq!(one(ack, Format::Terraform).unwrap().files, []);
+}
+
+#[test]
 fn a_setting_that_would_be_lost_or_leaked_is_refused() {
     let referring = "route: import, agentEnvVars: [{name: A, valueFrom: {secretKeyRef: {name: a, key: a}}}]";
     assert!(one(referring, Format::Terraform).unwrap_err().contains("would empty `A`"));

@@ -5,7 +5,10 @@ use std::{
     time::Duration,
 };
 
-use drover_core::plan::{Change, FORCE_DEPLOY, Field, Object, Observed, Write, json::Json};
+use drover_core::{
+    model::bookkeeping::FORCE_DEPLOY,
+    plan::{Change, Field, Object, Observed, Write, json::Json},
+};
 use serde_json::Value;
 
 use crate::{
@@ -34,17 +37,26 @@ impl Rancher {
     /// Saves a change, or creates a cluster. After any error it is safe to call again with the same change.
     ///
     /// # Errors
-    /// [`Error::Conflict`] if someone has changed the same settings since; else Rancher's refusal.
+    /// [`Error::Conflict`] if someone has changed the same settings since, [`Error::Duplicates`] if someone has created
+    /// a cluster of the same name; else Rancher's refusal.
     pub async fn apply(&self, change: &Change) -> Result<Saved> {
-        if let Some(secret) = change.pull_secret() {
-            let path = format!("/api/v1/namespaces/{}/secrets", escaped(secret.text("metadata.namespace")));
-            self.ensure("save the registry's login", path, secret).await?;
-        }
+        let saved = self.save(change).await?;
+        self.check_unique(change.creation().map(|_| change.name().to_owned()).as_slice()).await?;
+        Ok(saved)
+    }
+
+    async fn save(&self, change: &Change) -> Result<Saved> {
+        self.prepare_pull_secrets(change).await?;
         let (cluster, changed_by_others) = match (change.creation(), change.base()) {
             (Some(creation), _) => (self.create(change, creation).await?, Vec::new()),
             (None, base) => self.update(change, base.map_or("", Observed::id)).await?,
         };
-        Ok(Saved { undo: change.inverse(&cluster), cluster, changed_by_others, earlier: change.base().cloned() })
+        Ok(Saved {
+            undo: change.inverse(self.server(), &cluster),
+            cluster,
+            changed_by_others,
+            earlier: change.base().cloned(),
+        })
     }
 
     /// Saves many changes, a few at a time and fewer when Rancher is overloaded, and reports each by its index.
@@ -67,7 +79,7 @@ impl Rancher {
                 if lost.get() >= ATTEMPTS || is_paused() {
                     return;
                 }
-                let result = self.apply(&changes[index]).await;
+                let result = self.save(&changes[index]).await;
                 lost.set(match &result {
                     Err(Error::LoginExpired(_)) => ATTEMPTS,
                     Err(error) if error.is_passing() => lost.get() + 1,
@@ -104,6 +116,9 @@ impl Rancher {
                 Err(error) => return Err(error),
             }
         };
+        if saved.is_removing() {
+            return Err(Error::Unusable(format!("Rancher is removing {id}")));
+        }
         kept(&change, &saved)?;
         let others = if is_unguarded(&change) { change.changed_by_others(&saved) } else { Vec::new() };
         if must_force && saved.primary() == Object::Provisioning {

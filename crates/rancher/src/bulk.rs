@@ -19,8 +19,22 @@ impl Rancher {
     /// Creates clusters, alone until one has been made and then in waves, and reports each as it ends.
     ///
     /// # Errors
-    /// Rancher is lost or refuses everything, so the rest were not tried.
+    /// Rancher is lost or refuses everything, so the rest were not tried; or [`Error::Duplicates`].
     pub async fn create_all(
+        &self,
+        changes: Vec<Change>,
+        report: &mut dyn FnMut(&Change, Result<Observed, String>),
+    ) -> Result<()> {
+        let mut created = Vec::new();
+        let mut note = |change: &Change, result: Result<Observed, String>| {
+            created.extend(result.is_ok().then(|| change.name().to_owned()));
+            report(change, result);
+        };
+        self.create_in_waves(changes, &mut note).await?;
+        self.check_unique(&created).await
+    }
+
+    async fn create_in_waves(
         &self,
         mut changes: Vec<Change>,
         report: &mut dyn FnMut(&Change, Result<Observed, String>),

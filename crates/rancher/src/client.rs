@@ -1,6 +1,10 @@
 //! One request, with its retries, its deadline and the reading of Rancher's four kinds of error.
 
-use std::{cell::Cell, time::Duration};
+use std::{
+    cell::{Cell, RefCell},
+    collections::BTreeMap,
+    time::Duration,
+};
 
 use drover_core::{plan::json::Json, redact};
 use futures::{
@@ -8,7 +12,9 @@ use futures::{
     future::{Either, LocalBoxFuture, select},
     stream::FuturesUnordered,
 };
+use jiff::{Timestamp, fmt::rfc2822::DateTimeParser};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::{
@@ -33,15 +39,23 @@ pub(crate) struct Client {
     width: Cell<usize>,
     /// Held while a request waits as Rancher asked, so that no other is sent meanwhile.
     gate: futures::lock::Mutex<()>,
+    /// Rancher's time at its latest answer. This machine's clock may differ.
+    time: Cell<Option<Timestamp>>,
 }
 
 impl Client {
     pub fn new(transport: Box<dyn Transport>) -> Self {
-        Self { transport, width: Cell::new(WIDEST / 4), gate: futures::lock::Mutex::new(()) }
+        Self { transport, width: Cell::new(WIDEST / 4), gate: futures::lock::Mutex::new(()), time: Cell::new(None) }
     }
 
     pub fn width(&self) -> usize {
         self.width.get()
+    }
+
+    /// Whether a time in one of Rancher's objects is less than `span` ago, or may be.
+    pub fn is_recent(&self, time: &str, span: Duration) -> bool {
+        let Ok(then) = time.parse::<Timestamp>() else { return false };
+        self.time.get().is_none_or(|now| now.duration_since(then).as_secs() < span.as_secs().cast_signed())
     }
 
     /// Does `count` jobs in order, a few at a time, and fewer when Rancher is overloaded.
@@ -55,6 +69,19 @@ impl Client {
         }
     }
 
+    /// The results of `work` for each of `items`, in their order. It runs as [`Client::several`] does.
+    pub async fn map<T, R>(&self, items: &[T], work: impl AsyncFn(&T) -> R) -> Vec<R> {
+        let (results, work) = (&RefCell::new(BTreeMap::new()), &work);
+        let job = |index: usize| -> Job<'_> {
+            Box::pin(async move {
+                let result = work(&items[index]).await;
+                results.borrow_mut().insert(index, result);
+            })
+        };
+        self.several(items.len(), &job).await;
+        results.take().into_values().collect()
+    }
+
     /// Reads JSON. `action` ends the sentence "cannot …" if that fails.
     pub async fn get(&self, action: &'static str, path: String) -> Result<Value> {
         self.json(action, request("GET", path, None)).await
@@ -66,6 +93,11 @@ impl Client {
     }
 
     pub async fn json(&self, action: &'static str, request: Request) -> Result<Value> {
+        self.read(action, request).await
+    }
+
+    /// Reads the answer into a type.
+    pub async fn read<T: DeserializeOwned>(&self, action: &'static str, request: Request) -> Result<T> {
         serde_json::from_str(&self.text(action, request).await?).map_err(|_| Error::not_json(action))
     }
 
@@ -86,7 +118,10 @@ impl Client {
                     }
                     Err(error) => error,
                 };
-                if error.is_passing() {
+                // Rancher has waited half a minute for the tunnel already, and is not overloaded.
+                if error.lacks_tunnel() {
+                    return Err(error);
+                } else if error.is_passing() {
                     self.width.set(self.width().div_ceil(2));
                 }
                 // Rancher sets the CSRF cookie in the answer that complains of its absence.
@@ -121,7 +156,8 @@ impl Client {
         if let Either::Left((result, _)) = select(work, self.sleep(limit)).await { Some(result) } else { None }
     }
 
-    fn judge(&self, action: &'static str, Response { status, login, body, .. }: Response) -> Result<String> {
+    fn judge(&self, action: &'static str, Response { status, login, date, body, .. }: Response) -> Result<String> {
+        self.time.set(date.and_then(|date| DateTimeParser::new().parse_timestamp(date).ok()));
         // The status cannot tell: some lists answer 200 to anyone, and the webhook answers 401 for a missing right.
         if login.map_or(status == 401, |login| login == "false") {
             return Err(Error::LoginExpired(self.transport.login_advice()));

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use drover_core::{
     Inventory, Problems,
-    model::{Aks, Cloud, Eks, Gke},
+    model::{Ack, Aks, Cloud, Eks, Gke},
     plan::{Change, json::Json},
     tree::Node,
     validate::names,
@@ -45,20 +45,25 @@ pub struct CloudCluster {
 impl CloudCredential {
     /// What the user must give as the place to look in; nothing for Azure, which lists a whole subscription.
     pub fn place_label(&self) -> Option<&'static str> {
-        [Some("Region"), None, Some("Project")][self.cloud as usize]
+        match self.cloud {
+            Cloud::Eks | Cloud::Ack => Some("Region"),
+            Cloud::Aks => None,
+            Cloud::Gke => Some("Project"),
+        }
     }
 }
 
 impl Rancher {
-    /// The user's credentials for EKS, AKS and GKE.
+    /// The user's credentials for the clouds whose clusters can be registered.
     ///
     /// # Errors
     /// Rancher cannot be reached, or refuses.
     pub async fn cloud_credentials(&self) -> Result<Vec<CloudCredential>> {
-        const CONFIGS: [(&str, &str); 3] = [
+        const CONFIGS: [(&str, &str); 4] = [
             ("amazonec2credentialConfig", "defaultRegion"),
             ("azurecredentialConfig", ""),
             ("googlecredentialConfig", "projectId"),
+            ("alibabacredentialConfig", ""),
         ];
         let list = self.client().get("list the cloud credentials", "/v3/cloudcredentials?limit=-1".into()).await?;
         let credential = |item: &Value| {
@@ -94,7 +99,7 @@ impl Rancher {
                 problems.error(path.key("credential"), format!("not one of yours for this cloud; you have {known}"));
                 continue;
             };
-            let place = identity.field(["region", "", "projectID"][cloud as usize]).as_str().to_owned();
+            let place = identity.field(if cloud == Cloud::Gke { "projectID" } else { "region" }).as_str().to_owned();
             let key = (&credential.id, place);
             if !seen.contains_key(&key) {
                 // A credential may be allowed to use a cluster and not to list it.
@@ -125,9 +130,10 @@ impl Rancher {
             Cloud::Eks => {
                 // The region becomes part of a host name that Rancher sends a signed request to.
                 names::dns_label(place).map_err(|why| Error::Unusable(format!("the region: {why}")))?;
+                let domain = if place.starts_with("cn-") { "amazonaws.com.cn" } else { "amazonaws.com" };
                 let (mut clusters, mut next) = (Vec::new(), String::new());
                 loop {
-                    let mut get = request("GET", format!("/meta/proxy/eks.{place}.amazonaws.com/clusters{next}"), None);
+                    let mut get = request("GET", format!("/meta/proxy/eks.{place}.{domain}/clusters{next}"), None);
                     get.headers.push(("x-api-cattleauth-header", format!("awsv4 credID={id}")));
                     let page = self.client().json(LIST, get).await?;
                     clusters.extend(page.items("clusters").iter().filter_map(Value::as_str).map(|name| {
@@ -153,6 +159,26 @@ impl Rancher {
                     found(&aks.name, &aks.resource_location, Node::of(&aks))
                 };
                 Ok(list.as_array().into_iter().flatten().map(cluster).collect())
+            }
+            Cloud::Ack => {
+                const PAGE_SIZE: usize = 50;
+                let query =
+                    format!("cloudCredentialId={}&regionId={}&pageSize={PAGE_SIZE}", escaped(id), escaped(place));
+                let cluster = |item: &Value| {
+                    let [name, cluster_id] = ["name", "cluster_id"].map(|key| item.text(key).to_owned());
+                    let ack = Ack { name, cluster_id, region: place.into(), credential: id.clone() };
+                    found(&ack.name, place, Node::of(&ack))
+                };
+                let mut clusters = Vec::new();
+                for number in 1.. {
+                    let page =
+                        self.client().get(LIST, format!("/meta/alibabaClusters?{query}&pageNumber={number}")).await?;
+                    clusters.extend(page.items("clusters").iter().map(cluster));
+                    if page.items("clusters").len() < PAGE_SIZE {
+                        break;
+                    }
+                }
+                Ok(clusters)
             }
             Cloud::Gke => {
                 // Google reads the location `-` as all zones and regions.

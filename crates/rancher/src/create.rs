@@ -32,12 +32,17 @@ impl Rancher {
         };
         let created =
             self.poll("show you the new cluster; if it stays hidden, someone else has one of this name", async || {
-                let twin = || self.part(TYPES[1], cluster.workspace(), &cluster.name);
+                let twin = || self.part(TYPES[1], cluster.workspace(&self.server().settings), &cluster.name);
                 let id = if let Some(id) = &id { id.clone() } else { twin().await?.text("status.clusterName").into() };
                 if id.is_empty() { Ok(None) } else { self.settings_of(&id).await.map(Some) }
             });
         let created = created.await?;
-        if !created.is_described_by(cluster) || !created.name().eq_ignore_ascii_case(&cluster.name) {
+        if created.is_removing() {
+            return Err(Error::Unusable(format!(
+                "Rancher is still removing {}; try again once it is gone",
+                created.id()
+            )));
+        } else if !created.is_described_by(cluster) || !created.name().eq_ignore_ascii_case(&cluster.name) {
             return Err(Error::Unfinished(format!("another cluster, {}, already has this name or id", created.id())));
         }
         kept(change, &created).map(|()| created)
@@ -48,7 +53,7 @@ impl Rancher {
         let mut attempt = 0;
         loop {
             attempt += 1;
-            let post = request("POST", "/v3/clusters".into(), Some(&creation.norman()));
+            let post = request("POST", "/v3/clusters".into(), Some(&creation.norman(&self.server().settings)));
             let error = match self.client().json(CREATE, post).await {
                 Ok(created) => return Ok(created.text("id").into()),
                 Err(error) => error,
@@ -59,10 +64,8 @@ impl Rancher {
             } else if !is_taken && error.status() != 409 {
                 return Err(error);
             }
-            let all = self.all(0, "").await?;
-            match all.items().find(|found| found.text("spec.displayName").eq_ignore_ascii_case(&creation.cluster.name))
-            {
-                Some(found) => return Ok(found.text("metadata.name").into()),
+            match self.named(&creation.cluster.name).await?.into_iter().next() {
+                Some(found) => return Ok(found.id),
                 None if attempt == ATTEMPTS => return Err(error),
                 None => self.client().back_off(attempt).await,
             }

@@ -9,6 +9,7 @@ use crate::{
     Error, Rancher, Result,
     client::{escaped, request},
     read::TYPES,
+    snapshot::Reach,
 };
 
 /// What deleting a cluster would do.
@@ -22,6 +23,8 @@ pub struct Departure {
     pub reason: &'static str,
     /// The bundles that Fleet has deployed there, other than its own agent; `None` if the user may not see them.
     pub bundles: Option<Vec<String>>,
+    /// The warning that Rancher's clean-up Job will find no node.
+    pub job_warning: Option<&'static str>,
 }
 
 impl Rancher {
@@ -30,22 +33,31 @@ impl Rancher {
     /// # Errors
     /// Rancher cannot be reached, or the cluster is gone.
     pub async fn departure(&self, id: &str) -> Result<Departure> {
-        let cluster = self.cluster(id).await?;
+        let cluster = self.try_tunnel(&self.cluster(id).await?).await;
         let (effect, reason) = detach::effect(&cluster, self.has_namesake(&cluster).await?);
-        Ok(Departure { bundles: self.bundles(&cluster).await?, cluster, effect, reason })
+        let job_warning = detach::job_warning(&self.look_at(&cluster, Reach::Nodes).await);
+        Ok(Departure { bundles: self.bundles(&cluster).await?, job_warning, cluster, effect, reason })
     }
 
-    /// Deletes a cluster, after looking once more that this only disconnects it.
+    /// Deletes a cluster, after looking once more that this only disconnects it, and waits until it is gone.
     ///
     /// # Errors
-    /// It would or might be destroyed, or Rancher refuses.
+    /// It would or might be destroyed, or Rancher refuses or does not finish.
     pub async fn detach(&self, id: &str) -> Result<()> {
-        let Departure { effect, reason, .. } = self.departure(id).await?;
+        let cluster = self.settings_of(id).await?;
+        let (effect, reason) = detach::effect(&cluster, self.has_namesake(&cluster).await?);
         if effect != Effect::Disconnects {
             return Err(Error::Unusable(format!("will not detach it. {reason}")));
         }
         let call = request("DELETE", format!("/v3/clusters/{}", escaped(id)), None);
-        self.client().text("delete the cluster", call).await.map(drop)
+        self.client().text("delete the cluster", call).await?;
+        let gone = self.poll("finish removing the cluster; `drover list` shows when it has", async || {
+            match self.settings_of(id).await {
+                Err(error) if error.is_unseen() => Ok(Some(())),
+                found => found.map(|_| None),
+            }
+        });
+        gone.await
     }
 
     /// Only Kubernetes' own API tells what is absent from what is hidden.

@@ -21,7 +21,7 @@ pub enum Error {
     #[error("{0}")]
     Unusable(String),
     /// Rancher answered with an error.
-    #[error("cannot {action}: Rancher answered {status}{}{}", reason(.message), advice(*.status))]
+    #[error("cannot {action}: Rancher answered {status}{}{}", reason(.message), advice(*.status, .message))]
     Refused {
         /// What was tried, such as `change the cluster`.
         action: &'static str,
@@ -35,6 +35,13 @@ pub enum Error {
     /// Someone else changed the same settings. Go on with [`Conflict::resolve`].
     #[error("{0}")]
     Conflict(Box<Conflict>),
+    /// Clusters were created, and others have their names. It holds each such name with the ids.
+    #[error(
+        "another run created clusters of the same names at the same moment, so Rancher now has several: {}; keep one of \
+         each, and remove the others with `drover detach ID`",
+        .0.join(", ")
+    )]
+    Duplicates(Vec<String>),
     /// Rancher accepted a request, but the result is not what was asked for, or did not come in time.
     #[error("{0}")]
     Unfinished(String),
@@ -49,6 +56,16 @@ impl Error {
     /// Whether trying again later may help.
     pub fn is_passing(&self) -> bool {
         matches!(self, Self::Unreachable(_)) || matches!(self.status(), 408 | 429 | 500..)
+    }
+
+    /// Whether Rancher could not pass a call on to a cluster.
+    pub(crate) fn lacks_tunnel(&self) -> bool {
+        matches!(self, Self::Refused { message, .. } if is_about_tunnel(message))
+    }
+
+    /// Whether the user lacks the right. Steve answers a bare 404 for a type of which the user may see no object.
+    pub(crate) fn is_forbidden(&self) -> bool {
+        self.status() == 403 || self.status() == 404 && self.has_code("")
     }
 
     pub(crate) fn not_json(action: &str) -> Self {
@@ -68,8 +85,13 @@ fn reason(message: &str) -> String {
     if message.is_empty() { String::new() } else { format!(" ({message})") }
 }
 
-fn advice(status: u16) -> &'static str {
+fn is_about_tunnel(message: &str) -> bool {
+    ["cluster agent disconnected", "cluster not provisioned"].iter().any(|words| message.contains(words))
+}
+
+fn advice(status: u16, message: &str) -> &'static str {
     match status {
+        _ if is_about_tunnel(message) => "; it has no tunnel to the cluster",
         300..=399 => "; use the address that it redirects to",
         401 | 403 => "; ask an administrator for the right, or for ownership of the cluster",
         404 => "; it may be gone, or hidden from you",

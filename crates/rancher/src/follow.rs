@@ -18,8 +18,8 @@ use crate::{Error, Rancher, Result, Saved, client::escaped};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(2);
-/// With the pauses above, about a minute.
-const POLLS: u32 = 37;
+/// With the pauses above, about three minutes. Rancher has taken 44 s to replace a token, and 105 s to remove a cluster.
+const POLLS: u32 = 97;
 /// Rancher's proxy waits a long time for a tunnel that is gone.
 const PROXY_DEADLINE: Duration = Duration::from_secs(20);
 
@@ -75,7 +75,7 @@ impl Rancher {
         }
     }
 
-    /// Looks until there is something, for about a minute. What is hidden counts as not there yet, since a new
+    /// Looks until there is something, for about three minutes. What is hidden counts as not there yet, since a new
     /// cluster's owner gets their rights a moment after it is made.
     pub(crate) async fn poll<T>(&self, task: &str, look: impl AsyncFn() -> Result<Option<T>>) -> Result<T> {
         for round in 0..POLLS {
@@ -85,7 +85,7 @@ impl Rancher {
                 _ => self.pause(round).await,
             }
         }
-        Err(Error::Unfinished(format!("after a minute, Rancher has yet to {task}")))
+        Err(Error::Unfinished(format!("after three minutes, Rancher has yet to {task}")))
     }
 
     pub(crate) async fn agents_since(

@@ -1,9 +1,11 @@
 //! A cluster's registration tokens, and what they unlock: the agent manifest or the node commands.
 
+use std::time::Duration;
+
 use drover_core::{
     pasted::{self, Registration},
     plan::{
-        Observed,
+        Object, Observed,
         json::Json,
         manifest::{self, Install},
     },
@@ -19,17 +21,28 @@ use crate::{
 /// Only Steve and Norman fill in a token that newer Ranchers keep in a Secret.
 const TOKENS: &str = "/v1/management.cattle.io.clusterregistrationtokens";
 
+/// How long a new cluster's owner may wait for the right to read its tokens. It has taken 7 s.
+const RIGHTS_DELAY: Duration = Duration::from_secs(20);
+
 impl Rancher {
     /// Waits for a usable registration token, then gives the node commands of a custom cluster, and else the agent
     /// manifest: Drover's own if Rancher's is the same, and otherwise Rancher's with the difference.
     ///
     /// # Errors
-    /// No token is to be seen within a minute, as for a user who does not own the cluster.
+    /// The cluster is being removed, the user does not own it, or Rancher makes no token.
     pub async fn install(&self, cluster: &Observed) -> Result<Install> {
+        if cluster.is_removing() {
+            return Err(Error::Unusable(format!("Rancher is removing {}", cluster.id())));
+        }
         let id = escaped(cluster.id());
-        let token = self.poll("show you a registration token; only a cluster's owners can read one", async || {
-            let path = format!("{TOKENS}/{id}/default-token");
-            Ok(registration(&self.client().get("read the registration token", path).await?))
+        let created = cluster.object(Object::Management).text("metadata.creationTimestamp");
+        let token = self.poll("make a registration token", async || {
+            match self.client().get("read the registration token", format!("{TOKENS}/{id}/default-token")).await {
+                Err(error) if error.is_forbidden() && !self.client().is_recent(created, RIGHTS_DELAY) => {
+                    Err(Error::Unusable("only a cluster's owners can read its registration token".into()))
+                }
+                token => Ok(registration(&token?)),
+            }
         });
         let token = token.await?;
         if let Some(commands) = manifest::nodes(self.server(), cluster, token.clone()) {

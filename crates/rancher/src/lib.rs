@@ -34,12 +34,15 @@ mod create;
 mod detach;
 mod error;
 mod follow;
+mod fresh;
 mod install;
 mod paging;
 mod placement;
+mod pull_secrets;
 mod read;
 mod releases;
 mod rollout;
+mod tunnel;
 mod turtles;
 mod watch;
 

@@ -5,7 +5,7 @@ use std::cell::{Cell, RefCell};
 use drover_core::{
     Index,
     check::{self, Finding},
-    plan::Change,
+    plan::{Change, Observed},
 };
 
 use crate::{Rancher, client::Job, snapshot::Reach};
@@ -42,9 +42,10 @@ impl Rancher {
     /// Runs the placement check on each cluster, and reports how many are done.
     pub async fn placement(&self, changes: &[Change], report: &dyn Fn(usize)) -> Placement {
         let (found, done) = (&RefCell::new(Placement::default()), &Cell::new(0));
-        let job = |index| -> Job<'_> {
+        let job = |index: usize| -> Job<'_> {
             Box::pin(async move {
-                let findings = self.stranded(&changes[index]).await;
+                let change = &changes[index];
+                let findings = self.stranded_on(change, change.base()).await;
                 let mut found = found.borrow_mut();
                 match findings {
                     None => found.unseen += 1,
@@ -64,7 +65,14 @@ impl Rancher {
 
     /// The agents that `change` would leave with no node; `None` if it restarts some and the nodes cannot be seen.
     pub async fn stranded(&self, change: &Change) -> Option<Vec<Finding>> {
-        let Some(base) = change.base().filter(|_| !change.restarts().is_empty()) else { return Some(Vec::new()) };
+        match change.base() {
+            Some(base) => self.stranded_on(change, Some(&self.notice_restart(base).await)).await,
+            None => Some(Vec::new()),
+        }
+    }
+
+    async fn stranded_on(&self, change: &Change, base: Option<&Observed>) -> Option<Vec<Finding>> {
+        let Some(base) = base.filter(|_| !change.restarts().is_empty()) else { return Some(Vec::new()) };
         let snapshot = self.look_at(base, if check::counts_pods(change) { Reach::Room } else { Reach::Nodes }).await;
         (snapshot.node_count() > 0).then(|| check::stranded(self.server(), change, &snapshot))
     }

@@ -3,10 +3,10 @@
 use std::{collections::HashMap, time::Duration};
 
 use drover_core::{
-    Capability, Inventory, identity,
+    Capability, identity,
     plan::{Object, Observed, json::Json},
 };
-use futures::future::{LocalBoxFuture, try_join_all};
+use futures::future::LocalBoxFuture;
 use serde_json::Value;
 
 use crate::{
@@ -20,15 +20,26 @@ pub(crate) const MANAGEMENT_CLUSTERS: &str = "/apis/management.cattle.io/v3/clus
 /// Steve's names for a cluster's three objects.
 pub(crate) const TYPES: [&str; 3] =
     ["management.cattle.io.cluster", "provisioning.cattle.io.cluster", "fleet.cattle.io.cluster"];
-/// Up to this many clusters are read side by side, by id.
-const FEW: usize = 16;
-const LISTING: &str = "list the clusters";
+pub(crate) const LISTING: &str = "list the clusters";
 /// The label that ties a Fleet cluster to its id.
 const FLEET_OWNER: &str = "management.cattle.io/cluster-name";
 /// The parts of those objects that Drover uses. The whole `spec` is needed, since a patch is made from it.
 const USED: [(&str, &[&str]); 3] = [
     ("", &["spec"]),
-    ("metadata.", &["name", "namespace", "uid", "resourceVersion", "labels", "annotations", "state"]),
+    (
+        "metadata.",
+        &[
+            "name",
+            "namespace",
+            "uid",
+            "resourceVersion",
+            "labels",
+            "annotations",
+            "state",
+            "creationTimestamp",
+            "deletionTimestamp",
+        ],
+    ),
     (
         "status.",
         &[
@@ -40,6 +51,7 @@ const USED: [(&str, &[&str]); 3] = [
             "appliedAgentEnvVars",
             "appliedClusterAgentDeploymentCustomization",
             "appliedWebhookDeploymentCustomization",
+            "appliedClusterAgentImagePullSecretsHash",
             "clusterName",
             "agent",
             "agentConfigChanged",
@@ -51,6 +63,9 @@ const USED: [(&str, &[&str]); 3] = [
         ],
     ),
 ];
+
+/// What is read besides [`USED`] of a single cluster.
+const USED_OF_ONE: &str = "include=status.agentFeatures";
 
 /// How much to read of each cluster.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,32 +80,11 @@ pub enum Depth {
 pub(crate) type Texts = HashMap<String, String>;
 
 impl Rancher {
-    /// Every cluster that the user may see.
-    ///
-    /// # Errors
-    /// Rancher cannot be reached, or refuses.
-    pub async fn clusters(&self, depth: Depth) -> Result<Vec<Observed>> {
+    /// Every cluster that the user may see, from Steve's cache. That can be minutes behind, so see [`crate::fresh`].
+    pub(crate) async fn cached_clusters(&self, depth: Depth) -> Result<Vec<Observed>> {
         let mut clusters = Vec::new();
         self.snapshot(depth, &mut |objects| clusters.push(self.observed(objects))).await?;
         Ok(clusters)
-    }
-
-    /// The clusters that a plan of `inventory` needs. A few that it gives by id are read without listing the others.
-    ///
-    /// # Errors
-    /// As [`Rancher::clusters`].
-    pub async fn clusters_for(&self, inventory: &Inventory, depth: Depth) -> Result<Vec<Observed>> {
-        let is_id = |word: &&str| identity::is_management_id(word) || word.starts_with("c-m-");
-        if let Some(ids) = inventory.ids().filter(|ids| ids.len() <= FEW && ids.iter().all(is_id)) {
-            let read =
-                async |id| if depth == Depth::State { self.cluster(id).await } else { self.settings_of(id).await };
-            match try_join_all(ids.into_iter().map(read)).await {
-                // It may be new, and then its name must be free.
-                Err(error) if error.is_unseen() => {}
-                found => return found,
-            }
-        }
-        self.clusters(depth).await
     }
 
     /// One cluster, fresh and with its Fleet object. [`Observed::draft`] makes a form's document of it.
@@ -107,7 +101,7 @@ impl Rancher {
 
     /// One cluster without its Fleet object. A read by id never comes from Steve's cache, which can lag.
     pub(crate) async fn settings_of(&self, id: &str) -> Result<Observed> {
-        let path = format!("/v1/{}s/{}?{}", TYPES[0], escaped(id), used_fields());
+        let path = format!("/v1/{}s/{}?{}&{USED_OF_ONE}", TYPES[0], escaped(id), used_fields());
         let management = self.client().get("read the cluster", path).await?;
         let mut twin = self.namesake(&management).await?;
         // The cluster may have been renamed or moved since its provisioning object made it.

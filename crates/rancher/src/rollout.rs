@@ -4,7 +4,7 @@ use std::{cell::RefCell, time::Duration};
 
 use drover_core::plan::{
     Change,
-    rollout::{Rollout, State},
+    rollout::{Rollout, State, Step},
 };
 
 use crate::{Error, Rancher, Result, client::Job};
@@ -29,8 +29,15 @@ impl Rancher {
     /// Goes on with a rollout until it is finished, stuck or paused. It is safe to drop and to call again.
     ///
     /// # Errors
-    /// The login has expired, Rancher is lost, or the record cannot be written.
+    /// The login has expired, Rancher is lost, the record cannot be written, or a new cluster has a namesake.
     pub async fn roll_out(&self, run: &Run<'_>) -> Result<()> {
+        self.save_waves(run).await?;
+        let is_created = |step: &&Step| step.is_saved && step.change.creation().is_some();
+        let created: Vec<String> = run.rollout.borrow().steps().iter().filter(is_created).map(Step::name).collect();
+        self.check_unique(&created).await
+    }
+
+    async fn save_waves(&self, run: &Run<'_>) -> Result<()> {
         let rollout = run.rollout;
         loop {
             // After a failed save the rollout has stopped already, and there is no next wave to wait for.

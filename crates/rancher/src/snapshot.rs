@@ -27,7 +27,7 @@ pub type Get<'a> = dyn Fn(String) -> LocalBoxFuture<'a, Result<Option<String>, S
 /// How much of a cluster to read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reach {
-    /// The cluster agent's Deployment.
+    /// The cluster agent's Deployment and Secret.
     Agent,
     /// The nodes.
     Nodes,
@@ -117,9 +117,10 @@ impl Rancher {
         };
         Box::pin(async move {
             let mut snapshot = Snapshot::default();
-            let outcome = match cluster.is_connected() {
+            let outcome = match cluster.has_tunnel() {
                 true => read(&mut snapshot, &get, reach).await,
-                false => Err("Rancher has no tunnel to it".into()),
+                false if cluster.is_removing() => Err("Rancher is removing it".into()),
+                false => Err("it is not connected to Rancher".into()),
             };
             if let Err(why) = outcome {
                 // Half of the nodes would give a wrong answer.
@@ -145,6 +146,7 @@ fn outline(reach: Reach) -> Vec<(&'static str, String)> {
             ("Deployment", format!("{deployments}?")),
             ("Service", format!("/api/v1/namespaces/{own}/services?")),
             ("", "/api/v1/namespaces/default/services/kubernetes".into()),
+            ("Job", "/apis/batch/v1/namespaces/default/jobs?".into()),
             ("", format!("/apis/apps/v1/namespaces/{fleet}/deployments?")),
         ]);
         for namespace in [own, fleet] {
@@ -166,12 +168,13 @@ fn details(snapshot: &Snapshot, reach: Reach) -> Vec<(&'static str, String)> {
     if matches!(reach, Reach::Room | Reach::Full) || reach == Reach::Survey && snapshot.node_count() <= SMALL_CLUSTER {
         paths.push(("Pod", PODS.into()));
     }
+    let own = format!("/api/v1/namespaces/{AGENT_NAMESPACE}");
+    // Only this Secret tells an agent that Rancher has deployed from one that a manifest has put back.
+    if !snapshot.credentials_name().is_empty() {
+        paths.push(("", format!("{own}/secrets/{}", escaped(snapshot.credentials_name()))));
+    }
     if reach < Reach::Survey {
         return paths;
-    }
-    let own = format!("/api/v1/namespaces/{AGENT_NAMESPACE}");
-    if !snapshot.credentials_name().is_empty() && reach == Reach::Full {
-        paths.push(("", format!("{own}/secrets/{}", escaped(snapshot.credentials_name()))));
     }
     for (pod, is_waiting) in snapshot.agent_pods().into_iter().take(4) {
         paths.push(("", format!("{own}/pods/{}/log?tailLines=200&previous={is_waiting}", escaped(&pod))));

@@ -28,6 +28,7 @@ fn fields(wizard: Wizard, cloud: Cloud) -> View {
     let place: &[(&str, &'static str, &'static str)] = match cloud {
         Cloud::Eks => &[("region", "Region", "eu-west-1")],
         Cloud::Aks => &[("resourceGroup", "Resource group", ""), ("resourceLocation", "Location", "westeurope")],
+        Cloud::Ack => &[("region", "Region", "cn-hangzhou"), ("clusterId", "Id in the cloud", "")],
         Cloud::Gke => {
             &[("projectID", "Project", ""), ("region", "Region", "europe-west4"), ("zone", "Or zone", "europe-west4-a")]
         }

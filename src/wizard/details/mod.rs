@@ -12,7 +12,7 @@ use drover_core::{
 
 use super::Wizard;
 use crate::{
-    agents::{login_fields, proxy_fields, variable_list},
+    agents::{image_override_field, login_fields, proxy_fields, variable_list},
     connected::release_picker,
     form::{Input, form_or_yaml, issues, labels_field, text_field, toggle},
     ui::*,
@@ -40,6 +40,7 @@ fn details(wizard: Wizard, route: Route, is_connected: bool) -> View {
     let cluster = wizard.cluster();
     let needs_token = !is_connected && matches!(route, Route::Import | Route::Custom);
     let (variables, registry) = (cluster.key("agentEnvVars"), cluster.key("registry"));
+    let image = cluster.key("agentImageOverride");
     let name_hint =
         if route == Route::Capi { "The name of the Cluster API cluster." } else { "What Rancher calls the cluster." };
     let extras = ["description", "labels", "fleetWorkspaceName"].iter().any(|key| cluster.key(key).is_set());
@@ -54,7 +55,11 @@ fn details(wizard: Wizard, route: Route, is_connected: bool) -> View {
                 .hint("An RKE2 or K3s release that your Rancher offers.")
         }),
     );
-    let own = (div("row", names), issues(cluster.key("route")), when(route == Route::Import, || upgrades(wizard)));
+    let own = (
+        div("row", names),
+        issues(cluster.key("route")),
+        when(route == Route::Import, || (upgrades(wizard), day2_operations(wizard))),
+    );
     let proxy = (proxy_fields(variables, wizard.secret("proxy")), variable_list(variables));
     let mirror = (
         text_field(registry.key("url"), "Registry for this cluster")
@@ -64,15 +69,16 @@ fn details(wizard: Wizard, route: Route, is_connected: bool) -> View {
             wizard.secret("registry"),
             ["The registry needs a login", "Registry user name", "Registry password"],
         ),
+        when(route != Route::Custom, || image_override_field(image)),
     );
     let about = (
         text_field(cluster.key("description"), "Description").input(Input::Text),
         labels_field(cluster.key("labels")),
-        text_field(cluster.key("fleetWorkspaceName"), "Fleet workspace").placeholder("fleet-default"),
+        text_field(cluster.key("fleetWorkspaceName"), "Fleet workspace").hint("Rancher's default, if left empty."),
     );
     let folds = (
         fold("Proxy and variables", variables.is_set(), proxy),
-        fold("Private registry", registry.is_set(), mirror),
+        fold("Private registry", registry.is_set() || image.is_set(), mirror),
         fold("Description, labels and workspace", extras, about),
         when(!is_connected, || rancher::more_settings(wizard, needs_token)),
     );
@@ -97,4 +103,13 @@ fn upgrades(wizard: Wizard) -> View {
     };
     let label = "Let Rancher upgrade it, if it is RKE2 or K3s";
     toggle(wizard.cluster().key("versionManagement"), label, || Node::plain("true"), notes)
+}
+
+fn day2_operations(wizard: Wizard) -> View {
+    let field = wizard.cluster().key("day2Operations");
+    let is_offered =
+        memo(move || field.is_set() || wizard.agents.version.with(|version| version.has(Capability::Day2Operations)));
+    let label = "Let Rancher take etcd snapshots and rotate encryption keys, if it is RKE2 or K3s";
+    let note = || hint("Rancher installs its system agent on every node. It does so through its upgrade controller.");
+    live(move || when(is_offered.get(), || toggle(field, label, || Node::plain("true"), note)))
 }

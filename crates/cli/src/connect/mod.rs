@@ -5,7 +5,7 @@ mod all;
 use std::{path::PathBuf, time::Duration};
 
 use anyhow::{Result, anyhow, bail};
-use drover_core::check::{Level, Question};
+use drover_core::check::{Finding, Level, Question};
 use drover_core::plan::{
     Observed,
     bootstrap::{self, Verdict},
@@ -115,6 +115,11 @@ async fn prepare(
     target: &Downstream,
     note: &mut dyn FnMut(String),
 ) -> Result<Prepared> {
+    // An agent that is there may be the old one, which the clean-up Job is about to delete.
+    let snapshot = target.snapshot().await?;
+    let found = args.ignore.apply(check::examine(rancher, Question::Before, cluster, None, Some(snapshot)).await?);
+    let is_doomed = |finding: &&Finding| ["removing", "cleanup-job"].contains(&finding.rule);
+    stop_at_errors(found.findings.iter().filter(is_doomed), note)?;
     let mut deployments = target.deployments().await?;
     deployments.retain(|deployment| !(args.ignore.has("hosts-rancher") && bootstrap::is_rancher(deployment)));
     let (credentials, tokens) = match bootstrap::credentials_name(&deployments) {
@@ -127,14 +132,19 @@ async fn prepare(
     let objects = if verdict == Verdict::Install { fetch(rancher, cluster, note).await?.objects } else { Vec::new() };
     let missing = target.missing(objects).await?;
     if !missing.is_empty() {
-        let found = check::examine(rancher, Question::Before, cluster, None, Some(target.snapshot().await?)).await?;
-        let findings = args.ignore.apply(found).findings;
-        findings.iter().for_each(|finding| note(finding.to_text().trim_end().into()));
-        if let Some(error) = findings.iter().find(|finding| finding.severity == Level::Error) {
-            bail!("nothing was changed: mend its errors, or pass one over as with `--ignore {}`", error.rule);
-        }
+        stop_at_errors(found.findings.iter(), note)?;
     }
     Ok(Prepared { missing, server: target.server.clone() })
+}
+
+fn stop_at_errors<'a>(findings: impl Iterator<Item = &'a Finding> + Clone, note: &mut dyn FnMut(String)) -> Result<()> {
+    findings.clone().for_each(|finding| note(finding.to_text().trim_end().into()));
+    match findings.into_iter().find(|finding| finding.severity == Level::Error) {
+        Some(error) => {
+            bail!("nothing was changed: mend its errors, or pass one over as with `--ignore {}`", error.rule)
+        }
+        None => Ok(()),
+    }
 }
 
 async fn fetch(rancher: &Rancher, cluster: &Observed, note: &mut dyn FnMut(String)) -> Result<Install> {

@@ -6,7 +6,7 @@ use std::{cell::RefCell, time::Duration};
 
 use anyhow::{Result, anyhow, bail, ensure};
 use drover_core::plan::rollout::{PATIENCE, Rollout, State, Step};
-use drover_rancher::{Depth, Rancher, Run};
+use drover_rancher::{Depth, Error, Rancher, Run};
 use serde_json::{Value, json};
 use teller::Teller;
 
@@ -114,7 +114,10 @@ impl Args {
         let total = rollout.steps().len() - count(State::Skipped);
         let saved = rollout.steps().iter().filter(|step| step.is_saved).count();
         let rest = format!("{saved} of {} saved; run it again to do the rest", report::count(total, "change"));
-        outcome.map_err(|error| anyhow!("{error}\n{rest}"))?;
+        outcome.map_err(|error| match error {
+            Error::Duplicates(_) => anyhow!("{error}"),
+            _ => anyhow!("{error}\n{rest}"),
+        })?;
         if let Some(stuck) = rollout.steps().iter().find(|step| step.state == State::Stuck && step.is_saved) {
             bail!(
                 "stopped: {} did not come back, so {} left unchanged\n\

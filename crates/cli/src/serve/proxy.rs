@@ -16,9 +16,10 @@ use super::{Server, refusal};
 /// The first segments of the paths that are Rancher's API.
 pub const ROOTS: [&str; 8] = ["v1", "v3", "api", "apis", "k8s", "meta", "v1-rke2-release", "v1-k3s-release"];
 /// No cookie passes in either direction, and no `Origin`, which Rancher would refuse.
-const PASSED: [&str; 10] = [
+const PASSED: [&str; 11] = [
     "accept",
     "content-type",
+    "date",
     "retry-after",
     LOGIN_HEADER,
     "x-api-cattleauth-header",

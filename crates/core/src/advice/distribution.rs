@@ -10,7 +10,8 @@ pub struct Recognised {
 }
 
 /// The marks that distributions put in their version.
-const MARKS: [(&str, &str); 4] = [("+rke2", "rke2"), ("+k3s", "k3s"), ("-eks-", "eks"), ("-gke.", "gke")];
+const MARKS: [(&str, &str); 5] =
+    [("+rke2", "rke2"), ("+k3s", "k3s"), ("-eks-", "eks"), ("-gke.", "gke"), ("-aliyun.", "ack")];
 
 /// Finds the distribution in pasted output, in any of kubectl's formats.
 ///
@@ -40,7 +41,7 @@ pub fn recognise(output: &str) -> Result<Recognised, String> {
         (Some((version, distribution)), ..) => found(distribution, format!("the version {version}")),
         (None, Some(name), _) => found("aks", format!("the name {name}")),
         (None, None, Some(version)) if words.iter().any(|word| word.ends_with("ready")) => {
-            found("other", format!("the version {version}, with no mark of EKS, AKS, GKE, RKE2 or K3s"))
+            found("other", format!("the version {version}, with no mark of EKS, AKS, GKE, ACK, RKE2 or K3s"))
         }
         (None, None, Some(version)) => {
             Err(format!("{version} could be AKS or plain Kubernetes; paste `kubectl get nodes` instead"))

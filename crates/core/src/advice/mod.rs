@@ -9,7 +9,7 @@ pub use kinds::{ASPECTS, Kind, Layer, WORKLOADS};
 pub use questions::{Answers, Choice, QUESTIONS, Question};
 use serde::Serialize;
 
-use crate::model::{Cloud, Route};
+use crate::model::{Cloud, OptIn, Route};
 
 /// A recommendation.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -27,6 +27,8 @@ pub struct Advice {
     pub gives_up: Vec<&'static str>,
     /// Whether the user opted in to Rancher upgrading an imported RKE2 or K3s cluster.
     pub version_management: bool,
+    /// Whether the user opted in to Rancher's system agent on its nodes.
+    pub day2_operations: bool,
     /// The cloud of a cluster to register.
     #[serde(skip)]
     pub cloud: Option<Cloud>,
@@ -39,7 +41,7 @@ pub fn advise(answers: &Answers) -> Option<Advice> {
     }
     let answers = &answers.relevant();
     Some(match (answers.get("exists"), answers.get("owner")) {
-        (_, "capi") => Advice::for_route(Route::Capi),
+        (_, "capi") => through_turtles(answers),
         ("machines", _) => Advice::for_route(Route::Custom),
         ("no", _) => created_by_rancher(answers.get("platform") == "managed"),
         _ => existing(answers),
@@ -76,8 +78,36 @@ impl Advice {
             ),
         };
         let (why, gives_up) = (vec![why], vec![gives_up]);
-        Self { route: Some(route), kind, headline, why, gives_up, version_management: false, cloud: None }
+        Self {
+            route: Some(route),
+            kind,
+            headline,
+            why,
+            gives_up,
+            version_management: false,
+            day2_operations: false,
+            cloud: None,
+        }
     }
+
+    /// Whether the user opted in to this.
+    pub fn opts_in(&self, opt_in: OptIn) -> bool {
+        match opt_in {
+            OptIn::VersionManagement => self.version_management,
+            OptIn::Day2Operations => self.day2_operations,
+        }
+    }
+}
+
+fn through_turtles(answers: &Answers) -> Advice {
+    let mut advice = Advice::for_route(Route::Capi);
+    if answers.is_rke2_or_k3s() {
+        advice.gives_up.push(
+            "From 2.15, Rancher installs its system agent on every node for day-2 operations, unless its setting \
+             imported-cluster-day2-ops-enabled is false or the cluster has `day2Operations: false`.",
+        );
+    }
+    advice
 }
 
 fn existing(answers: &Answers) -> Advice {
@@ -87,6 +117,11 @@ fn existing(answers: &Answers) -> Advice {
     if cloud.is_some() && wants_rancher && !is_terraform {
         let mut advice = Advice { cloud, ..Advice::for_route(Route::Register) };
         advice.gives_up.push("Rancher needs a cloud credential that is allowed to change the cluster.");
+        if cloud == Some(Cloud::Ack) {
+            advice
+                .gives_up
+                .push("ACK needs Rancher 2.13, with the operator `alibaba` active in its setting kev2-operators.");
+        }
         if answers.get("reachable") == "no" {
             advice.gives_up.push(
                 "Rancher cannot reach the API to install its agent, so you apply the agent manifest yourself, once.",
@@ -120,10 +155,22 @@ fn existing(answers: &Answers) -> Advice {
             "The cluster stays with those who administer it today.",
             "Rancher could upgrade RKE2 and K3s. That stays off unless you opt in.",
         ),
-        _ => ("Only EKS, AKS and GKE can be registered.", "Rancher cannot upgrade this distribution."),
+        _ => ("Only EKS, AKS, GKE and ACK can be registered.", "Rancher cannot upgrade this distribution."),
     };
     advice.why.insert(0, why);
     advice.gives_up.insert(0, gives_up);
+    advice.day2_operations = answers.get("day2") == "yes";
+    if advice.day2_operations {
+        advice.gives_up.push(
+            "For day-2 operations Rancher installs its system agent on every node, and runs that installer again \
+             whenever the agents' variables change.",
+        );
+    } else if answers.is_rke2_or_k3s() {
+        advice.gives_up.push(
+            "From 2.15, Rancher could take etcd snapshots and rotate encryption keys through a system agent on every \
+             node. These day-2 operations stay off unless you opt in.",
+        );
+    }
     advice
 }
 
@@ -150,6 +197,7 @@ fn created_by_rancher(is_managed: bool) -> Advice {
         why: vec![why],
         gives_up: vec![gives_up],
         version_management: false,
+        day2_operations: false,
         cloud: None,
     }
 }

@@ -13,6 +13,8 @@ pub struct Question {
     pub prompt: &'static str,
     /// The possible answers.
     pub choices: &'static [Choice],
+    /// The answer that holds where nobody can be asked, if one is safe to assume.
+    pub default: Option<&'static str>,
     /// Whether it can still change the advice, given the answers before it.
     matters: fn(&Answers) -> bool,
 }
@@ -33,7 +35,7 @@ const fn choice(id: &'static str, label: &'static str, detail: &'static str) -> 
 }
 
 /// Every question, in the order of asking.
-pub static QUESTIONS: [Question; 6] = [
+pub static QUESTIONS: [Question; 7] = [
     Question {
         id: "exists",
         prompt: "Does the cluster exist?",
@@ -42,6 +44,7 @@ pub static QUESTIONS: [Question; 6] = [
             choice("machines", "Only its machines", "Servers with no Kubernetes yet"),
             choice("no", "Not yet", "Nothing has been created"),
         ],
+        default: None,
         matters: |_| true,
     },
     Question {
@@ -51,6 +54,7 @@ pub static QUESTIONS: [Question; 6] = [
             choice("managed", "A cloud's Kubernetes service", "EKS, AKS or GKE"),
             choice("machines", "Virtual machines", "EC2, Azure, vSphere, Harvester and others"),
         ],
+        default: None,
         matters: |answers| answers.get("exists") == "no",
     },
     Question {
@@ -60,10 +64,12 @@ pub static QUESTIONS: [Question; 6] = [
             choice("eks", "Amazon EKS", ""),
             choice("aks", "Azure AKS", ""),
             choice("gke", "Google GKE", ""),
+            choice("ack", "Alibaba ACK", ""),
             choice("rke2", "RKE2", ""),
             choice("k3s", "K3s", ""),
             choice("other", "Something else", ""),
         ],
+        default: None,
         matters: |answers| answers.get("exists") == "yes",
     },
     Question {
@@ -74,6 +80,7 @@ pub static QUESTIONS: [Question; 6] = [
             choice("terraform", "Terraform", "Or OpenTofu, Pulumi, Crossplane"),
             choice("capi", "Cluster API", "It has a Cluster object"),
         ],
+        default: None,
         matters: |answers| answers.get("exists") == "yes",
     },
     Question {
@@ -83,7 +90,19 @@ pub static QUESTIONS: [Question; 6] = [
             choice("current", "Whoever does today", "Rancher gives access and runs workloads"),
             choice("rancher", "Rancher", "As far as it can for this distribution"),
         ],
+        default: None,
         matters: |answers| answers.get("owner") == "none" && (answers.cloud().is_some() || answers.is_rke2_or_k3s()),
+    },
+    Question {
+        id: "day2",
+        prompt: "Should Rancher also take etcd snapshots and rotate encryption keys?",
+        choices: &[
+            choice("no", "No, keep that as it is", "Rancher puts nothing on the nodes"),
+            choice("yes", "Yes, with its system agent", "On every node; needs Rancher 2.15"),
+        ],
+        default: Some("no"),
+        // The system agent is installed by the upgrade controller, which comes with Rancher's upgrades.
+        matters: |answers| answers.is_rke2_or_k3s() && answers.get("upgrades") == "rancher",
     },
     Question {
         id: "reachable",
@@ -92,6 +111,7 @@ pub static QUESTIONS: [Question; 6] = [
             choice("yes", "Yes", "It is public, or on Rancher's network"),
             choice("no", "No, or not sure", "It is private, or behind a firewall"),
         ],
+        default: None,
         matters: |answers| {
             answers.get("owner") == "none" && answers.cloud().is_some() && answers.get("upgrades") == "rancher"
         },

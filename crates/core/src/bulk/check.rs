@@ -145,12 +145,17 @@ impl Batch {
                         || id != "local" && find(id).is_some();
                     let (verdict, detail) = match is_ours {
                         true => (Verdict::Exists, format!("the context is for {id} of this Rancher")),
+                        false if id == "local" => (Verdict::Skipped, "another Rancher runs on this cluster".into()),
                         false => (Verdict::Skipped, "it belongs to another Rancher; remove it there first".into()),
                     };
                     self.rows[index].cluster = Node::Null;
                     self.rows[index].settle(verdict, detail);
                 }
-                None => {}
+                Some(Link::Address(url)) if url.is_same_server(&server.url) => {
+                    self.rows[index].cluster = Node::Null;
+                    self.rows[index].settle(Verdict::Exists, "the context is for local of this Rancher".into());
+                }
+                Some(Link::Address(_)) | None => {}
             }
         }
     }

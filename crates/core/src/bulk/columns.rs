@@ -13,7 +13,7 @@ const LONGEST_TITLE: usize = 340;
 const SLIP: f64 = 0.94;
 
 /// The columns with a fixed name.
-const FIELDS: [&str; 25] = [
+const FIELDS: [&str; 31] = [
     "name",
     "context",
     "route",
@@ -26,6 +26,8 @@ const FIELDS: [&str; 25] = [
     "NO_PROXY",
     "fleetWorkspaceName",
     "versionManagement",
+    "day2Operations",
+    "agentImageOverride",
     "kubernetesVersion",
     "eks.name",
     "eks.region",
@@ -39,6 +41,10 @@ const FIELDS: [&str; 25] = [
     "gke.region",
     "gke.zone",
     "gke.credential",
+    "ack.name",
+    "ack.clusterId",
+    "ack.region",
+    "ack.credential",
 ];
 const OTHER_NAMES: [(&str, &str); 3] = [("cluster name", "name"), ("registry", "registry.url"), ("label", "labels")];
 /// The words that start a column for one key, and the fields that they stand for.

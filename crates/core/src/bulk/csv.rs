@@ -77,7 +77,7 @@ fn row(record: &Record, columns: &[Column]) -> Row {
             "name" => cluster.set(&Path::of(&["name"]), Node::text(as_text)),
             "context" => row.context = as_text.into(),
             "proxy" => address = value,
-            "route" | "versionManagement" => cluster.set(&Path::of(&[field]), word(value)),
+            "route" | "versionManagement" | "day2Operations" => cluster.set(&Path::of(&[field]), word(value)),
             VARIABLES => cluster.set(&Path::of(&[field]).index(usize::MAX), Node::of(&proxy::variable(key, value))),
             "labels" if key.is_empty() => fault = add_labels(&mut cluster, value).err(),
             "labels" | "annotations" => fault = add(&mut cluster, field, key, value).err(),

@@ -1,6 +1,6 @@
-//! Turns the contexts of a kubeconfig into clusters. `users` is never read, and no address is kept but Rancher's.
+//! Turns the contexts of a kubeconfig into clusters. `users` is never read, and no address is shown.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::{Row, Verdict};
 use crate::{ServerUrl, identity, model::Route, redact, tree::Node, validate::names::is_lower_alphanumeric};
@@ -12,6 +12,8 @@ pub(super) enum Link {
     Twin(usize),
     /// It is the cluster with this id in a Rancher.
     Rancher(Option<ServerUrl>, String),
+    /// Its server has this address and no path, as a Rancher's has too.
+    Address(ServerUrl),
 }
 
 /// Fills in one row for each context.
@@ -22,6 +24,8 @@ pub(super) fn read(document: &Node, rows: &mut [Row]) {
         let place = cluster_places.get(context.field("context").field("cluster").as_str());
         place.map_or(&Node::Null, |place| clusters[*place].field("cluster"))
     };
+    let ranchers: HashSet<String> =
+        clusters.iter().filter_map(|entry| rancher_address(entry.field("cluster"))).collect();
     let mut seen = HashMap::new();
     for (index, entry) in contexts.iter().enumerate() {
         let (context, cluster) = (entry.field("name").as_str(), cluster_of(entry));
@@ -38,15 +42,22 @@ pub(super) fn read(document: &Node, rows: &mut [Row]) {
         let user = entry.field("context").field("user").as_str();
         let is_endpoint = context.strip_prefix(user).is_some_and(|rest| rest.starts_with('-'));
         let owner = context_places.get(user).filter(|_| is_endpoint).map(|place| cluster_of(&contexts[*place]));
+        let server = cluster.field("server").as_str();
         if context_places[context] != index {
             row.refuse("another context has this name".into());
-        } else if cluster.field("server").as_str().is_empty() {
+        } else if server.is_empty() {
             row.refuse("the kubeconfig has no server for this context".into());
         } else if let Some(link) = through_rancher(cluster).or_else(|| through_rancher(owner?)) {
             row.link = Some(link);
             row.settle(Verdict::Skipped, "it goes through a Rancher, which has it already".into());
+        } else if ranchers.contains(&address(cluster)) || is_default_entry(entry) {
+            // At its own address a Rancher serves the cluster that it runs on.
+            row.link = Some(Link::Rancher(server.parse().ok(), "local".into()));
+            row.settle(Verdict::Skipped, "it leads to the cluster that a Rancher runs on".into());
         } else if let Some(first) = earlier(cluster, index, &mut seen) {
             make_twin(rows, index, first);
+        } else {
+            row.link = server.parse().ok().map(Link::Address);
         }
     }
 }
@@ -99,12 +110,31 @@ fn through_rancher(cluster: &Node) -> Option<Link> {
     identity::check_id(id, Route::Import).ok().map(|()| Link::Rancher(rancher.parse().ok(), id.into()))
 }
 
+/// A server's address, spelled in one way.
+fn address(cluster: &Node) -> String {
+    normalized(cluster.field("server").as_str())
+}
+
+fn normalized(address: &str) -> String {
+    address.trim_end_matches('/').trim_end_matches(":443").to_ascii_lowercase()
+}
+
+/// The address of the Rancher that a cluster is reached through, if there is one.
+fn rancher_address(cluster: &Node) -> Option<String> {
+    Some(normalized(cluster.field("server").as_str().split_once("/k8s/clusters/")?.0))
+}
+
+/// Whether this is the context that Rancher adds to its kubeconfigs from 2.12, all of whose parts are called `rancher`.
+fn is_default_entry(entry: &Node) -> bool {
+    ["cluster", "user"].iter().all(|part| entry.field("context").field(part).as_str() == "rancher")
+}
+
 /// The first row for the same cluster. Sites and tunnels reuse an address, so another authority or proxy tells two
 /// clusters apart.
 fn earlier(cluster: &Node, index: usize, seen: &mut HashMap<String, usize>) -> Option<usize> {
     const ANY: &str = "*";
     let text = |key| cluster.field(key).as_str();
-    let server = text("server").trim_end_matches('/').trim_end_matches(":443").to_ascii_lowercase();
+    let server = address(cluster);
     let key = |authority: &str| [&server, text("proxy-url"), text("tls-server-name"), authority].join(" ");
     let authority = text("certificate-authority-data");
     let like = if authority.is_empty() { ANY } else { "" };

@@ -181,6 +181,7 @@ fn dumped_server(snapshot: &Snapshot, version: Option<Version>) -> Server {
         cacerts: text("cacerts"),
         system_default_registry: text("system-default-registry"),
         agent_image: text("agent-image"),
+        charts_image: text("charts-image"),
         install_uuid: text("install-uuid"),
         cluster_agent_default_affinity: text("cluster-agent-default-affinity"),
         fleet_agent_default_affinity: text("fleet-agent-default-affinity"),

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::{Snapshot, machine::Machine};
 use crate::{
     identity,
     plan::{ClusterKind, Object, Observed, json::Json},
@@ -32,12 +33,31 @@ pub struct Step {
 }
 
 /// What Rancher does to a connected cluster that is deleted from it.
-pub(crate) const CLEAN_UP_JOB: &str = "About a minute later, a job of Rancher's deletes `cattle-system`, `cattle-fleet-system`, \
-    `cattle-impersonation-system`, `cattle-prometheus`, `cattle-logging` and `cattle-turtles-system` with all \
-    that they hold. Kubeconfigs that go through Rancher stop working, so have one that does not.";
+pub(crate) const CLEAN_UP_JOB: &str = "Rancher starts a clean-up Job on the cluster. About a minute later it deletes `cattle-system`, \
+    `cattle-fleet-system`, `cattle-impersonation-system`, `cattle-prometheus`, `cattle-logging` and \
+    `cattle-turtles-system` with all that they hold, even if the cluster has been imported again by then. It has ended \
+    when `kubectl -n default get jobs` no longer lists it. Kubeconfigs that go through Rancher stop working, so have one \
+    that does not.";
+const JOB_HAS_NO_NODE: &str = "The clean-up Job tolerates no taint, and no node of this cluster would take it. It will wait, \
+    and delete whichever agent is there once a node does. Delete it with the first clean-up step.";
+const NO_JOB: &str = "Rancher has no tunnel to the cluster, so it leaves everything there behind. It keeps trying for about \
+    two minutes, and starts its clean-up Job if the agent comes back in that time.";
 
-/// The clean-up, in order. Each step is harmless where Rancher's own job has done it.
-pub const CLEAN_UP: [Step; 5] = [
+/// Deletes Rancher's clean-up Job with its rights.
+pub(super) const DELETE_JOB: Step = Step {
+    what: "Delete Rancher's clean-up Job and its rights. A Job that has not run yet would delete the agent of a later import.",
+    command: "kubectl --context CONTEXT -n default get jobs,clusterrolebindings,clusterroles,serviceaccounts -o name | grep /cattle-cleanup- | xargs -r kubectl --context CONTEXT -n default delete --ignore-not-found",
+};
+
+/// Deletes the configurations of Rancher's webhook.
+pub(super) const DELETE_WEBHOOKS: Step = Step {
+    what: "Remove the webhook's configurations. With its Service gone, they block changes to namespaces and Secrets.",
+    command: "kubectl --context CONTEXT delete validatingwebhookconfiguration,mutatingwebhookconfiguration rancher.cattle.io --ignore-not-found",
+};
+
+/// The clean-up, in order. Each step is harmless where Rancher's own Job has done it.
+pub const CLEAN_UP: [Step; 9] = [
+    DELETE_JOB,
     Step {
         what: "Check that the cluster does not host a Rancher. If this finds a Service, stop here.",
         command: "kubectl --context CONTEXT -n cattle-system get service rancher --ignore-not-found",
@@ -46,13 +66,22 @@ pub const CLEAN_UP: [Step; 5] = [
         what: "Stop the agent and the webhook, which would put back what the next step removes.",
         command: "kubectl --context CONTEXT -n cattle-system delete deployment cattle-cluster-agent rancher-webhook --ignore-not-found",
     },
-    Step {
-        what: "Remove the webhook's configurations. With its Service gone, they block changes to namespaces and Secrets.",
-        command: "kubectl --context CONTEXT delete validatingwebhookconfiguration,mutatingwebhookconfiguration rancher.cattle.io --ignore-not-found",
-    },
+    DELETE_WEBHOOKS,
     Step {
         what: "Take away Rancher's rights.",
-        command: "kubectl --context CONTEXT delete clusterrolebinding cattle-admin-binding proxy-role-binding-kubernetes-master rancher-webhook --ignore-not-found",
+        command: "kubectl --context CONTEXT delete clusterrolebinding cattle-admin-binding proxy-role-binding-kubernetes-master rancher-webhook cattle-unauthenticated --ignore-not-found",
+    },
+    Step {
+        what: "Take away the rights with which Rancher acts as its users.",
+        command: "kubectl --context CONTEXT get clusterrolebindings,clusterroles -o name | grep /cattle-impersonation- | xargs -r kubectl --context CONTEXT delete --ignore-not-found",
+    },
+    Step {
+        what: "Take away the rights that Rancher gave the cluster's members. They would work again after a new import.",
+        command: "kubectl --context CONTEXT delete clusterrolebindings,rolebindings --all-namespaces -l authz.cluster.cattle.io/rtb-owner-updated",
+    },
+    Step {
+        what: "Take Rancher's finalizer and its projects off every namespace. The finalizer would keep a namespace from being deleted.",
+        command: r#"kubectl --context CONTEXT get namespaces -o name | xargs kubectl --context CONTEXT patch -p '{"metadata":{"$deleteFromPrimitiveList/finalizers":["controller.cattle.io/namespace-auth"],"labels":{"field.cattle.io/projectId":null},"annotations":{"field.cattle.io/projectId":null,"cattle.io/status":null,"lifecycle.cattle.io/create.namespace-auth":null}}}'"#,
     },
     Step {
         what: "Delete Rancher's namespaces, with all that they hold. If one stays, `drover check` names what holds it.",
@@ -106,9 +135,14 @@ pub fn effect(cluster: &Observed, has_namesake: Option<bool>) -> (Effect, &'stat
 
 /// What Rancher itself removes from the cluster.
 pub fn own_clean_up(cluster: &Observed) -> &'static str {
-    if cluster.is_connected() {
-        CLEAN_UP_JOB
-    } else {
-        "The cluster is not connected, so Rancher leaves everything on it behind."
-    }
+    if cluster.has_tunnel() { CLEAN_UP_JOB } else { NO_JOB }
+}
+
+/// The warning that Rancher's clean-up Job will find no node among those of `snapshot`, if that is so.
+pub fn job_warning(snapshot: &Snapshot) -> Option<&'static str> {
+    let takes_job = |machine: &Machine| {
+        let is_tainted = machine.taints.items().iter().any(|taint| taint.string("effect") != "PreferNoSchedule");
+        !is_tainted && !machine.is_cordoned && !machine.is_windows
+    };
+    (snapshot.node_count() > 0 && !snapshot.machines().any(takes_job)).then_some(JOB_HAS_NO_NODE)
 }

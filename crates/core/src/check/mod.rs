@@ -23,8 +23,8 @@ mod rules;
 mod scrub;
 mod snapshot;
 
-use case::{Author, Case};
 pub use case::Known;
+use case::{Author, Case};
 pub use dump::MAX_BYTES;
 use finding::Found;
 pub use finding::{Finding, Fix, Level};
@@ -36,7 +36,7 @@ pub use rules::rule_ids;
 pub use snapshot::Snapshot;
 
 /// The command whose output holds all that the rules read from a cluster, except logs and the agent's Secret.
-pub const DUMP_COMMAND: &str = "kubectl --context CONTEXT get nodes,namespaces,pods,services,deployments,events,\
+pub const DUMP_COMMAND: &str = "kubectl --context CONTEXT get nodes,namespaces,pods,services,deployments,jobs,events,\
                                 validatingwebhookconfigurations,mutatingwebhookconfigurations -A -o json";
 /// The command that prints the cluster agent's log.
 pub const LOG_COMMAND: &str = "kubectl --context CONTEXT -n cattle-system logs -l app=cattle-cluster-agent --tail=200";
@@ -59,6 +59,10 @@ pub fn run(question: Question, snapshot: &Snapshot, known: Known<'_>) -> Report 
     for rule in RULES.iter().filter(|rule| rule.answers.contains(&question)) {
         found.rule = rule.id;
         (rule.check)(&case, &mut found);
+        // Whatever else is amiss with such a cluster no longer matters.
+        if found.has("removing") {
+            break;
+        }
     }
     Report::new(&case, found.list)
 }

@@ -134,12 +134,15 @@ fn images(case: &Case<'_>) -> Vec<String> {
             chart => format!("{prefix}rancher/{name}:v{}", chart.rsplit("+up").next().unwrap_or(chart)),
         }
     };
-    vec![
-        render::agent::image(&case.server, &cluster),
+    let mut images = vec![render::agent::image(&case.server, &cluster)];
+    images.extend(cluster.agent_image_override.clone());
+    images.extend(render::agent::charts_image(&case.server, &cluster));
+    images.extend([
         image("fleet-agent", "fleet-version"),
         image("rancher-webhook", "rancher-webhook-version"),
         image("shell", "shell-image"),
-    ]
+    ]);
+    images
 }
 
 fn background(case: &Case<'_>) -> Vec<String> {

@@ -11,6 +11,7 @@ use super::{
 use crate::{
     Index, Version,
     plan::Observed,
+    render::CLEANUP_JOB,
     tree::{Node, Path},
     turtles::fleet::RANCHERS_LABEL,
     yaml,
@@ -121,6 +122,7 @@ impl Snapshot {
             "Node" => return self.add_machine(object),
             "Namespace" | "Setting" | "ClusterRegistrationToken" => true,
             "Pod" | "Deployment" | "StatefulSet" | "ReplicaSet" | "Event" if is_rancher => true,
+            "Job" | "Pod" if namespace == "default" && object.name().starts_with(CLEANUP_JOB) => true,
             "Service" => is_rancher || (namespace, object.name()) == ("default", "kubernetes"),
             "Secret" if is_rancher && object.name().starts_with("cattle-credentials") => true,
             "ValidatingWebhookConfiguration" | "MutatingWebhookConfiguration" => object.name() == WEBHOOKS,
@@ -192,7 +194,12 @@ impl Snapshot {
 
     /// A component's pods, except those that have ended or are on their way out.
     pub(super) fn pods(&self, component: Component) -> impl Iterator<Item = &Node> {
-        self.all("Pod").filter(move |pod| Component::of(pod.name()) == Some(component) && is_live(pod))
+        self.live_pods().filter(move |pod| Component::of(pod.name()) == Some(component))
+    }
+
+    /// Rancher's pods, except those that have ended or are on their way out.
+    pub(super) fn live_pods(&self) -> impl Iterator<Item = &Node> {
+        self.all("Pod").filter(|pod| is_live(pod))
     }
 
     /// The pod spec in a component's workload, or else that of one of its pods, or `Null`.

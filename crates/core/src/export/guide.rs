@@ -70,7 +70,7 @@ fn logins(subject: &Subject) -> Vec<String> {
         ));
     }
     if subject.cluster.registry.is_some() && !subject.pull_secrets.is_empty() {
-        let workspace = kubectl("LOCAL", subject.cluster.workspace());
+        let workspace = kubectl("LOCAL", subject.cluster.workspace(&subject.server.settings));
         let commands: Vec<String> = subject.pull_secrets.iter().map(|name| login(subject, &workspace, name)).collect();
         steps.push(step("Give Rancher the registry's login, unless it has it:", &commands));
     }

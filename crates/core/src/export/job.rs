@@ -92,6 +92,7 @@ fn rules(support: &[Value]) -> Value {
     let grants = ["clusterroles", "clusterrolebindings"];
     json!([
         {"apiGroups": ["apps"], "resources": ["deployments"], "verbs": ["get", "create"]},
+        {"apiGroups": ["batch"], "resources": ["jobs"], "verbs": ["list"]},
         {"apiGroups": [""], "resources": ["secrets"], "resourceNames": [CREDENTIALS], "verbs": ["get"]},
         {"apiGroups": [""], "resources": core, "verbs": ["create"]},
         {"apiGroups": [RBAC], "resources": grants, "verbs": ["create", "bind", "escalate"]},

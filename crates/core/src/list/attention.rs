@@ -24,19 +24,32 @@ pub enum Attention {
     Pending,
     /// No agent has called in yet.
     NeverConnected,
+    /// It has been deleted, and is not gone yet.
+    Removing,
 }
 
 impl Attention {
     /// All of them, the gravest first.
-    pub const ALL: [Self; 7] =
-        [Self::Any, Self::Disconnected, Self::Error, Self::Failed, Self::Skipped, Self::Pending, Self::NeverConnected];
-    const KEYS: [&str; 7] = ["any", "disconnected", "error", "failed", "not-deployed", "pending", "never-connected"];
+    pub const ALL: [Self; 8] = [
+        Self::Any,
+        Self::Disconnected,
+        Self::Error,
+        Self::Failed,
+        Self::Skipped,
+        Self::Pending,
+        Self::NeverConnected,
+        Self::Removing,
+    ];
+    const KEYS: [&str; 8] =
+        ["any", "disconnected", "error", "failed", "not-deployed", "pending", "never-connected", "removing"];
 
     /// Whether `cluster` has this reason.
     pub fn concerns(self, cluster: &Summary) -> bool {
         let has = |progress| cluster.agents.iter().any(|agent| agent.progress == progress);
         match self {
             Self::Any => Self::ALL[1..].iter().any(|reason| reason.concerns(cluster)),
+            Self::Removing => cluster.is_removing,
+            _ if cluster.is_removing => false,
             Self::Disconnected => cluster.has_connected && !cluster.is_connected,
             Self::Error => cluster.is_connected && cluster.has_error,
             Self::Failed => has(Progress::Failed),
@@ -62,6 +75,7 @@ impl Attention {
             Self::Skipped => "with settings not deployed",
             Self::Pending => "with settings pending",
             Self::NeverConnected => "never connected",
+            Self::Removing => "being removed",
         };
         format!("{count} {words}")
     }

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Agent, Aks, Cloud, Customization, Eks, EnvVar, Gke, file_struct};
+use super::{Ack, Agent, Aks, Cloud, Customization, DEFAULT_WORKSPACE, Eks, EnvVar, Gke, OptIn, Settings, file_struct};
+use crate::Version;
 
 file_struct! {
     "camelCase"
@@ -22,10 +23,15 @@ file_struct! {
         pub labels: BTreeMap<String, String>,
         /// Annotations.
         pub annotations: BTreeMap<String, String>,
-        /// The Fleet workspace. Rancher's default is `fleet-default`.
+        /// The Fleet workspace. The default is Rancher's setting `fleet-default-workspace-name`, usually `fleet-default`.
         pub fleet_workspace_name: Option<String>,
         /// Route `import`: may Rancher upgrade this RKE2 or K3s cluster? The default is no.
         pub version_management: Option<bool>,
+        /// Routes `import` and `capi`: may Rancher put its system agent on every node of this RKE2 or K3s cluster, for
+        /// etcd snapshots and encryption key rotation? Rancher 2.15 and later. The default for an import is no.
+        pub day2_operations: Option<bool>,
+        /// The cluster agent's whole image name, in place of Rancher's. The agent then keeps it when Rancher is upgraded.
+        pub agent_image_override: Option<String>,
         /// A registry for this cluster, in place of Rancher's default.
         pub registry: Option<Registry>,
         /// Variables for the cluster agent and the Fleet agent.
@@ -47,6 +53,8 @@ file_struct! {
         pub aks: Option<Box<Aks>>,
         /// Route `register`: the GKE cluster.
         pub gke: Option<Box<Gke>>,
+        /// Route `register`: the Alibaba ACK cluster. Rancher 2.13 and later.
+        pub ack: Option<Box<Ack>>,
         /// Route `capi`: the namespace of the Cluster API cluster. The default is `default`.
         pub namespace: Option<String>,
         /// Route `custom`: the release to install, such as `v1.33.5+rke2r1` or `v1.33.5+k3s1`.
@@ -73,7 +81,7 @@ pub enum Route {
     /// Any existing cluster. Its owner keeps administering it.
     #[default]
     Import,
-    /// An existing EKS, AKS or GKE cluster that Rancher should administer.
+    /// An existing EKS, AKS, GKE or ACK cluster that Rancher should administer.
     Register,
     /// A Cluster API cluster, through Rancher Turtles.
     Capi,
@@ -87,8 +95,9 @@ impl Route {
     /// Every route that brings a cluster into Rancher.
     pub const ALL: [Self; 4] = [Self::Import, Self::Register, Self::Capi, Self::Custom];
 
-    /// The fields that only one route takes.
-    pub const OWN_FIELDS: [&str; 6] = ["eks", "aks", "gke", "namespace", "kubernetesVersion", "versionManagement"];
+    /// The fields that a cluster on route `existing` cannot have.
+    pub const OWN_FIELDS: [&str; 8] =
+        ["eks", "aks", "gke", "ack", "namespace", "kubernetesVersion", "versionManagement", "day2Operations"];
 
     /// The route's name in the cluster file.
     pub fn key(self) -> &'static str {
@@ -104,10 +113,11 @@ impl Route {
     /// Whether a cluster on this route can have the field `key`.
     pub fn takes(self, key: &str) -> bool {
         match key {
-            "eks" | "aks" | "gke" => self == Self::Register,
+            "eks" | "aks" | "gke" | "ack" => self == Self::Register,
             "namespace" => self == Self::Capi,
             "kubernetesVersion" => self == Self::Custom,
             "versionManagement" => self == Self::Import,
+            "day2Operations" => matches!(self, Self::Import | Self::Capi),
             _ => true,
         }
     }
@@ -133,9 +143,31 @@ impl Cluster {
         }
     }
 
+    /// The user's choice, if they made one.
+    pub fn opt_in(&self, opt_in: OptIn) -> Option<bool> {
+        match opt_in {
+            OptIn::VersionManagement => self.version_management,
+            OptIn::Day2Operations => self.day2_operations,
+        }
+    }
+
+    /// Whether a cluster on its route has this choice in `version`.
+    pub(crate) fn can_opt_in(&self, opt_in: OptIn, version: &Version) -> bool {
+        self.route().takes(opt_in.key()) && version.has(opt_in.capability())
+    }
+
+    /// The place for that choice.
+    pub(crate) fn opt_in_mut(&mut self, opt_in: OptIn) -> &mut Option<bool> {
+        match opt_in {
+            OptIn::VersionManagement => &mut self.version_management,
+            OptIn::Day2Operations => &mut self.day2_operations,
+        }
+    }
+
     /// Whether it sets anything that shapes its agents.
     pub(crate) fn shapes_agents(&self) -> bool {
         self.registry.is_some()
+            || self.agent_image_override.is_some()
             || !self.env_vars().is_empty()
             || Agent::ALL.iter().any(|agent| self.agent(*agent).is_some())
     }
@@ -143,7 +175,8 @@ impl Cluster {
     /// Whether it says more than which cluster it is.
     pub fn has_settings(&self) -> bool {
         let has_marks = !self.labels.is_empty() || !self.annotations.is_empty() || self.description.is_some();
-        has_marks || self.shapes_agents() || self.fleet_workspace_name.is_some() || self.version_management.is_some()
+        let has_chosen = OptIn::ALL.iter().any(|opt_in| self.opt_in(*opt_in).is_some());
+        has_marks || has_chosen || self.shapes_agents() || self.fleet_workspace_name.is_some()
     }
 
     /// The agents' variables.
@@ -153,12 +186,14 @@ impl Cluster {
 
     /// The clouds that the cluster names. A validated cluster names one on route `register`, and else none.
     pub fn clouds(&self) -> impl Iterator<Item = Cloud> {
-        let named = [self.eks.is_some(), self.aks.is_some(), self.gke.is_some()];
+        let named = [self.eks.is_some(), self.aks.is_some(), self.gke.is_some(), self.ack.is_some()];
         Cloud::ALL.into_iter().zip(named).filter_map(|(cloud, is_named)| is_named.then_some(cloud))
     }
 
     /// The Fleet workspace, which is also the namespace of a custom cluster and of pull secrets.
-    pub fn workspace(&self) -> &str {
-        self.fleet_workspace_name.as_deref().unwrap_or("fleet-default")
+    pub fn workspace<'a>(&'a self, settings: &'a Settings) -> &'a str {
+        // Rancher's setting fills in a management cluster's workspace. A custom cluster is created in a namespace.
+        let default = if self.route() == Route::Custom { DEFAULT_WORKSPACE } else { settings.default_workspace() };
+        self.fleet_workspace_name.as_deref().unwrap_or(default)
     }
 }

@@ -3,16 +3,20 @@
 //! Every field has a default, so that any draft can be read and all its problems found together. An optional field
 //! that is absent means "leave alone", which differs from an empty one.
 
+pub mod bookkeeping;
+
 mod agent;
 mod cloud;
 mod cluster;
+mod opt_in;
 mod rancher;
 
 pub use agent::{Agent, Customization, DisruptionBudget, PriorityClass, Scheduling};
-pub use cloud::{Aks, Cloud, Eks, Gke};
+pub use cloud::{Ack, Aks, Cloud, Eks, Gke};
 pub use cluster::{Cluster, Registry, Route};
 pub use k8s_openapi::api::core::v1::{Affinity, EnvVar, ResourceRequirements, Toleration};
-pub use rancher::{Features, NamespaceOptions, Rancher, Settings, TlsMode};
+pub use opt_in::OptIn;
+pub use rancher::{DEFAULT_WORKSPACE, Features, NamespaceOptions, Rancher, Settings, TlsMode};
 
 /// The version of the cluster file's format.
 pub const FORMAT_VERSION: i32 = 1;

@@ -48,24 +48,70 @@ file_struct! {
         pub cluster_agent_default_affinity: String,
         /// The Fleet agent's affinity, as JSON, where a cluster does not override it.
         pub fleet_agent_default_affinity: String,
+        /// The image with Rancher's charts, which the agent copies at its start. Rancher 2.16 and later.
+        pub charts_image: String,
+        /// The Fleet workspace of a cluster that names none. The default is `fleet-default`.
+        pub fleet_default_workspace_name: String,
+        /// Whether an imported RKE2 or K3s cluster that does not choose has day-2 operations. The default is `true`.
+        #[cfg_attr(feature = "schema", schemars(extend("type" = ["string", "boolean"])))]
+        pub imported_cluster_day2_ops_enabled: String,
+        /// The priority class that forms suggest for the cluster agent, as JSON.
+        pub cluster_agent_default_priority_class: String,
+        /// The disruption budget that forms suggest for the cluster agent, as JSON.
+        pub cluster_agent_default_pod_disruption_budget: String,
+        /// The priority class that forms suggest for the Fleet agent, as JSON.
+        pub fleet_agent_default_priority_class: String,
+        /// The disruption budget that forms suggest for the Fleet agent, as JSON.
+        pub fleet_agent_default_pod_disruption_budget: String,
+    }
+}
+
+/// The Fleet workspace that Rancher comes with.
+pub const DEFAULT_WORKSPACE: &str = "fleet-default";
+
+impl Settings {
+    /// The Fleet workspace of a cluster that names none.
+    pub fn default_workspace(&self) -> &str {
+        if self.fleet_default_workspace_name.is_empty() {
+            DEFAULT_WORKSPACE
+        } else {
+            &self.fleet_default_workspace_name
+        }
+    }
+
+    /// The settings that a cluster file needs in order to render without a connection.
+    pub(crate) fn for_rendering(&self) -> Self {
+        let workspace = Some(self.default_workspace()).filter(|workspace| *workspace != DEFAULT_WORKSPACE);
+        Self {
+            fleet_default_workspace_name: workspace.unwrap_or_default().into(),
+            imported_cluster_day2_ops_enabled: String::new(),
+            cluster_agent_default_priority_class: String::new(),
+            cluster_agent_default_pod_disruption_budget: String::new(),
+            fleet_agent_default_priority_class: String::new(),
+            fleet_agent_default_pod_disruption_budget: String::new(),
+            ..self.clone()
+        }
     }
 }
 
 file_struct! {
     "kebab-case"
-    /// The feature flags that Rancher passes on to its agents. An absent one has the default of that Rancher version.
+    /// The feature flags that shape an agent. An absent one has the default of that Rancher version.
     pub struct Features {
         /// Whether lists are served from an SQL cache. The default is yes from Rancher 2.12.
         pub ui_sql_cache: Option<bool>,
         /// Whether Rancher installs its upgrade controller on RKE2 and K3s clusters. The default is yes.
         pub managed_system_upgrade_controller: Option<bool>,
+        /// Whether imported RKE2 and K3s clusters can have day-2 operations. The default is yes.
+        pub imported_day_2_ops: Option<bool>,
     }
 }
 
 impl Features {
     /// Whether Rancher serves lists from its SQL cache.
     pub fn has_sql_cache(&self, version: &Version) -> bool {
-        version.has(Capability::SqlCacheAlways) || self.ui_sql_cache.unwrap_or(version.has(Capability::SqlCacheByDefault))
+        version.has(Capability::SqlCacheAlways)
+            || self.ui_sql_cache.unwrap_or(version.has(Capability::SqlCacheByDefault))
     }
 
     /// Whether Rancher installs its upgrade controller where it may upgrade a cluster.
@@ -80,6 +126,7 @@ impl Features {
             ui_sql_cache: self.ui_sql_cache.filter(|is_on| *is_on != defaults.has_sql_cache(version)),
             managed_system_upgrade_controller: (self.managed_system_upgrade_controller)
                 .filter(|is_on| *is_on != defaults.has_upgrade_controller()),
+            imported_day_2_ops: self.imported_day_2_ops.filter(|is_on| !is_on),
         }
     }
 }

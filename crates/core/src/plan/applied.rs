@@ -4,11 +4,17 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::{
-    FORCE_DEPLOY, Object, Observed,
-    field::{self, ENV_VARS, Field, Fields, PARTS, REGISTRY_URL, SCHEDULING},
+    Object, Observed,
+    field::{self, ENV_VARS, Field, Fields, IMAGE_OVERRIDE, PARTS, REGISTRY_URL, SCHEDULING},
     json::{self, Json},
+    pull_secrets,
 };
-use crate::{Capability, Server, effective, json::json, model::Agent, redact, yaml};
+use crate::{
+    Capability, Server, effective,
+    json::json,
+    model::{Agent, bookkeeping::FORCE_DEPLOY},
+    redact, render, yaml,
+};
 
 /// The variables that Rancher adds to the user's.
 const RANCHERS_VARIABLES: [&str; 4] =
@@ -73,9 +79,10 @@ impl Progress {
 pub fn agents(server: &Server, now: &Observed, earlier: Option<&Observed>, workload: Workload<'_>) -> Vec<AgentState> {
     let state = |agent| {
         let (progress, detail) = match agent {
+            _ if now.is_removing() => (Progress::Waiting, "Rancher is removing the cluster".into()),
             _ if !now.has_connected() => (Progress::Waiting, "the cluster has not connected yet".into()),
             _ if !now.is_connected() => (Progress::Waiting, "the cluster is disconnected".into()),
-            Agent::Cluster => cluster_agent(now, workload),
+            Agent::Cluster => cluster_agent(server, now, earlier, workload),
             Agent::Fleet => fleet_agent(server, now, earlier),
             Agent::Webhook if is_reported(now, agent) => (Progress::Applied, "handed to the webhook's chart".into()),
             Agent::Webhook => (Progress::Pending, "saved; Rancher has not deployed it yet".into()),
@@ -105,8 +112,9 @@ fn overrides_beside(stored: &Value, fields: &Fields) -> Option<[bool; 3]> {
 
 /// Whether Rancher overlooks the step from `old` overrides to `new` ones: it compares only those that both have.
 pub(super) fn would_skip(cluster: &Observed, old: Option<[bool; 3]>, new: Option<[bool; 3]>) -> bool {
-    let has_flaw = cluster.version().has(Capability::PartialComparison) && cluster.agents().contains(&Agent::Cluster);
-    has_flaw && old.zip(new).is_some_and(|(old, new)| old != new)
+    let version = cluster.version();
+    let has_flaw = version.has(Capability::PartialComparison) && !version.has(Capability::FullComparison);
+    has_flaw && cluster.agents().contains(&Agent::Cluster) && old.zip(new).is_some_and(|(old, new)| old != new)
 }
 
 /// Whether Rancher, left to itself, might never deploy `fields` over what it last deployed.
@@ -124,26 +132,36 @@ pub(super) fn settings(agent: Agent, customization: &Value) -> Fields {
     comparable(&json!({agent.key(): customization}))
 }
 
-fn cluster_agent(now: &Observed, workload: Workload<'_>) -> (Progress, String) {
+fn cluster_agent(
+    server: &Server,
+    now: &Observed,
+    earlier: Option<&Observed>,
+    workload: Workload<'_>,
+) -> (Progress, String) {
     let management = now.management();
     let deployed = management.condition("AgentDeployed");
-    let registry = now.value(&Field(REGISTRY_URL.into())).as_str().unwrap_or_default().trim_end_matches('/');
-    let has_image = management.text("status.agentImage").starts_with(registry)
-        || !management.text("spec.agentImageOverride").is_empty();
     let is_deployed = management.is("AgentDeployed")
         && management.annotation(FORCE_DEPLOY) != "true"
         && is_reported(now, Agent::Cluster)
-        && has_image
+        && has_image(server, now, earlier)
         && has_variables(now, management.at("status.appliedAgentEnvVars"));
+    let lacks_pull_secrets = !pull_secrets::names(now).is_empty()
+        && management.text("status.appliedClusterAgentImagePullSecretsHash").is_empty();
     let (progress, detail) = match workload {
-        _ if deployed.text("status") == "False" => {
-            return (Progress::Failed, redact::message(deployed.text("message")));
-        }
+        _ if deployed.text("status") == "False" => return (Progress::Failed, refusal(deployed.text("message"))),
+        _ if lacks_pull_secrets => (
+            Progress::Pending,
+            "saved; Rancher has not deployed its pull secrets, and deploys nothing while one of them is missing",
+        ),
         _ if is_skipped(now, now.fields()) => (Progress::Skipped, "saved, but Rancher overlooks this kind of edit"),
         _ if !is_deployed => (Progress::Pending, "saved; Rancher has not deployed it yet"),
         Workload::Unseen => (Progress::Applied, "deployed, says Rancher"),
         Workload::Unreachable => (Progress::Pending, "deployed, but the cluster does not answer"),
         Workload::Hidden => (Progress::Unknown, "deployed, says Rancher; its pods cannot be seen"),
+        Workload::Seen(deployment, _) if !pull_secrets::are_deployed(now, deployment) => (
+            Progress::Pending,
+            "it lacks a pull secret; Rancher cannot use one that is missing or has no entry for the registry's exact address",
+        ),
         Workload::Seen(deployment, _) if !is_rolled_out(deployment) => {
             (Progress::Pending, "deployed; its new pods are not running yet")
         }
@@ -154,6 +172,33 @@ fn cluster_agent(now: &Observed, workload: Workload<'_>) -> (Progress, String) {
         Workload::Seen(..) => (Progress::Applied, "its new pods are running"),
     };
     (progress, detail.into())
+}
+
+/// Why the cluster refused the agent's manifest. Rancher's message has kubectl's line for every object before that.
+pub(crate) fn refusal(message: &str) -> String {
+    let mut kept: Vec<&str> = Vec::new();
+    for word in message.split_whitespace() {
+        let ends_line = ["unchanged", "configured", "created"].contains(&word);
+        if ends_line && kept.last().is_some_and(|object| object.contains('/')) {
+            kept.pop();
+        } else {
+            kept.push(word);
+        }
+    }
+    redact::message(&kept.join(" "))
+}
+
+/// Whether the image that Rancher last deployed is the one that the cluster's settings ask for.
+fn has_image(server: &Server, now: &Observed, earlier: Option<&Observed>) -> bool {
+    let (image, field) = (now.management().text("status.agentImage"), Field(IMAGE_OVERRIDE.into()));
+    if let Some(chosen) = now.value(&field).as_str() {
+        return image == chosen;
+    }
+    let registry = now.value(&Field(REGISTRY_URL.into())).as_str().unwrap_or_default().trim_end_matches('/');
+    // An override that has been removed may have named the very image that Rancher would choose.
+    let is_ranchers_own = || image == render::agent::image(server, &now.cluster());
+    let is_old_override = earlier.is_some_and(|earlier| *earlier.value(&field) == image) && !is_ranchers_own();
+    image.starts_with(registry) && !is_old_override
 }
 
 fn fleet_agent(server: &Server, now: &Observed, earlier: Option<&Observed>) -> (Progress, String) {

@@ -6,10 +6,11 @@ use serde_json::Value;
 
 use super::{
     Creation, Layers, Line, Observed, applied, diff,
-    field::{self, ENV_VARS, Field},
+    field::{self, ENV_VARS, Field, IMAGE_OVERRIDE},
     json, logins,
 };
 use crate::{
+    Server,
     model::{Agent, Cluster},
     yaml,
 };
@@ -21,6 +22,8 @@ pub struct Change {
     pub(super) edits: Vec<Edit>,
     /// Whether the user has a say on the cluster agent, so that settings which Rancher skipped are deployed too.
     pub(super) minds_cluster_agent: bool,
+    /// Whether the cluster has Rancher's system agent on its nodes, for day-2 operations.
+    pub(super) has_day2_operations: bool,
     /// The Secret that holds a registry login, to be created if it is missing.
     pub(super) pull_secret: Option<Value>,
     /// The names of the profiles that reach the cluster.
@@ -42,11 +45,11 @@ pub(super) struct Edit {
 
 impl Change {
     /// The change that takes this one back, given the cluster as it was saved. Creating a cluster has none.
-    pub fn inverse(&self, saved: &Observed) -> Option<Self> {
+    pub fn inverse(&self, server: &Server, saved: &Observed) -> Option<Self> {
         self.base()?;
         let swap =
             |edit: &Edit| Edit { field: edit.field.clone(), before: edit.after.clone(), after: edit.before.clone() };
-        Some(Self::of_edits(saved, self.edits.iter().map(swap).collect()))
+        Some(Self::of_edits(server, saved, self.edits.iter().map(swap).collect()))
     }
 
     /// The cluster's name.
@@ -121,7 +124,8 @@ impl Change {
         let Some(base) = self.base() else { return Vec::new() };
         let restarts = |agent: &Agent| {
             let is_shared = self.touches(ENV_VARS) && *agent != Agent::Webhook || self.touches("registry");
-            is_shared || self.touches(agent.key()) || *agent == Agent::Cluster && self.forces_deploy()
+            let is_redeployed = *agent == Agent::Cluster && (self.forces_deploy() || self.touches(IMAGE_OVERRIDE));
+            is_shared || is_redeployed || self.touches(agent.key())
         };
         base.agents().into_iter().filter(restarts).collect()
     }
@@ -164,12 +168,13 @@ impl Change {
         self.edits.iter().any(|edit| edit.field.is_named(name))
     }
 
-    pub(super) fn of_edits(base: &Observed, edits: Vec<Edit>) -> Self {
+    pub(super) fn of_edits(server: &Server, base: &Observed, edits: Vec<Edit>) -> Self {
         let minds_cluster_agent = edits.iter().any(|edit| edit.field.agent() == Some(Agent::Cluster));
         Self {
             subject: Subject::Existing(base.clone()),
             edits,
             minds_cluster_agent,
+            has_day2_operations: base.has_day2_operations(server),
             pull_secret: None,
             profiles: Vec::new(),
         }

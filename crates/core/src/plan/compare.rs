@@ -7,11 +7,11 @@ use super::{
     change::{Edit, Subject},
     field::{self, ENV_VARS, Field, Fields, PROXY_LOGIN, PULL_SECRETS, REGISTRY_URL, SCHEDULING},
     json::Json,
-    logins, places,
+    logins, places, pull_secrets,
 };
 use crate::{
-    Capability, ClusterSecrets, Draft, Problems,
-    model::{Agent, Cluster, Route},
+    ClusterSecrets, Draft, Problems,
+    model::{Agent, Cluster, OptIn, Route},
     proxy, render,
     tree::Path,
 };
@@ -29,10 +29,15 @@ impl Change {
         secrets: &ClusterSecrets,
     ) -> Result<Self, Problems> {
         let (loaded, mut desired) = (base.cluster(), desired.clone());
-        // Without the annotation Rancher upgrades the cluster, so leaving the choice out must mean no.
-        desired.version_management = desired.version_management.or(loaded.version_management.and(Some(false)));
+        // Without the annotation Rancher goes ahead, so leaving a choice out must mean no.
+        for opt_in in OptIn::ALL.into_iter().filter(|opt_in| loaded.opt_in(*opt_in).is_some()) {
+            if desired.route().takes(opt_in.key()) {
+                desired.opt_in_mut(opt_in).get_or_insert(false);
+            }
+        }
         let kept = field::stated(&desired);
-        let removed = field::stated(&loaded).into_keys().filter(|field| !kept.contains_key(field));
+        let is_removed = |field: &Field| !kept.contains_key(field) && OptIn::with_key(field.as_str()).is_none();
+        let removed = field::stated(&loaded).into_keys().filter(is_removed);
         desired.unset.extend(removed.map(|field| field.0));
         let mut problems = Problems::default();
         let mut change = Self::update(context, base, &desired, secrets, &Draft::cluster_path(0), &mut problems);
@@ -55,7 +60,7 @@ impl Change {
             let fix = "remove `id` to create the cluster, and Rancher will choose one";
             problems.error(path.key("id"), format!("Rancher shows you no cluster with this id; {fix}"));
         }
-        let (mut fields, pull_secret) = wanted(context, cluster, secrets);
+        let (mut fields, pull_secret) = wanted(context, cluster, secrets, None);
         problems.check(path.key(PROXY_LOGIN), check_login(cluster, &fields));
         fields.retain(|_, value| !value.is_null());
         let edits: Vec<Edit> =
@@ -65,7 +70,14 @@ impl Change {
         }
         let object = render::cluster_object(&context.server, cluster, secrets, cluster.id.as_deref());
         let subject = Subject::New(Box::new(Creation { cluster: cluster.clone(), object }));
-        Self { subject, edits, minds_cluster_agent: false, pull_secret, profiles: Vec::new() }
+        Self {
+            subject,
+            edits,
+            minds_cluster_agent: false,
+            has_day2_operations: false,
+            pull_secret,
+            profiles: Vec::new(),
+        }
     }
 
     pub(super) fn update(
@@ -76,7 +88,7 @@ impl Change {
         path: &Path,
         problems: &mut Problems,
     ) -> Self {
-        let (mut fields, pull_secret) = wanted(context, cluster, secrets);
+        let (mut fields, pull_secret) = wanted(context, cluster, secrets, Some(base));
         for field in base.fields().keys().filter(|field| cluster.unset.iter().any(|name| field.is_named(name))) {
             fields.entry(field.clone()).or_insert(Value::Null);
         }
@@ -101,16 +113,28 @@ impl Change {
             }
         }
         let pull_secret = pull_secret.filter(|_| edits.iter().any(|edit| edit.field.as_str() == PULL_SECRETS));
-        Self { subject: Subject::Existing(base.clone()), edits, minds_cluster_agent, pull_secret, profiles: Vec::new() }
+        Self { minds_cluster_agent, pull_secret, ..Self::of_edits(&context.server, base, edits) }
     }
 }
 
 /// The settings that `cluster` and its secrets ask for, and the Secret that a registry login needs.
-fn wanted(context: &Context, cluster: &Cluster, secrets: &ClusterSecrets) -> (Fields, Option<Value>) {
+fn wanted(
+    context: &Context,
+    cluster: &Cluster,
+    secrets: &ClusterSecrets,
+    base: Option<&Observed>,
+) -> (Fields, Option<Value>) {
     let mut cluster = cluster.clone();
     cluster.agent_env_vars = cluster.agent_env_vars.map(|list| proxy::with_login(&list, secrets.proxy.as_ref()));
-    if cluster.route() != Route::Import || !context.server.version.has(Capability::VersionManagement) {
-        cluster.version_management = None;
+    for opt_in in OptIn::ALL {
+        if !cluster.can_opt_in(opt_in, &context.server.version) {
+            *cluster.opt_in_mut(opt_in) = None;
+        }
+    }
+    if let Some(base) = base.filter(|_| secrets.registry.is_some()) {
+        // Rancher reads the Secret from the workspace that the cluster is in, whatever the file says.
+        cluster.fleet_workspace_name = Some(base.workspace().into());
+        pull_secrets::name_for_edit(&mut cluster, base);
     }
     let objects = secrets.registry.as_ref().map(|_| render::rancher_objects(&context.server, &cluster, secrets));
     let pull_secret = objects.into_iter().flatten().find(|object| object.text("kind") == "Secret");

@@ -20,8 +20,8 @@ pub struct Export {
 
 /// Describes `observed`, sorted by name.
 pub fn export(server: &Server, observed: &[Observed]) -> Export {
-    let describe = |found: &Observed| Cluster { proxy_login: found.has_proxy_login(), ..found.cluster() };
-    let mut clusters: Vec<Cluster> = observed.iter().map(describe).collect();
+    let (removing, present): (Vec<&Observed>, Vec<&Observed>) = observed.iter().partition(|found| found.is_removing());
+    let mut clusters: Vec<Cluster> = present.into_iter().map(|found| describe(server, found)).collect();
     clusters.sort_by(|a, b| (&a.name, &a.id).cmp(&(&b.name, &b.id)));
     // Rancher's names can repeat and the file's cannot, so such clusters go by their ids.
     let mut counts: HashMap<String, usize> = HashMap::new();
@@ -32,14 +32,23 @@ pub fn export(server: &Server, observed: &[Observed]) -> Export {
     let rancher = Rancher {
         url: server.url.to_string(),
         version: server.version.to_string(),
-        settings: server.settings.clone(),
+        settings: server.settings.for_rendering(),
         features: server.features.without_defaults(&server.version),
         ..Rancher::default()
     };
     let file = ClusterFile { version: FORMAT_VERSION, rancher, clusters, ..ClusterFile::default() };
-    let mut export = Export { draft: Node::of(&file).into(), omissions: Vec::new() };
+    let omission = |found: &&Observed| format!("{}: the cluster is left out: Rancher is removing it", found.id());
+    let mut export = Export { draft: Node::of(&file).into(), omissions: removing.iter().map(omission).collect() };
     while export.omit_invalid(server) {}
     export
+}
+
+fn describe(server: &Server, found: &Observed) -> Cluster {
+    let mut cluster = Cluster { proxy_login: found.has_proxy_login(), ..found.cluster() };
+    if cluster.workspace(&server.settings) != found.workspace() {
+        cluster.fleet_workspace_name = Some(found.workspace().into());
+    }
+    cluster
 }
 
 impl Export {

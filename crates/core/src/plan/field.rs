@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::json::{self, entries};
 use crate::{
     Problems,
-    model::{Agent, Cluster},
+    model::{Agent, Cluster, OptIn},
     tree::{self, Node, Path},
     validate,
     wording::{quoted, suggest},
@@ -16,6 +16,7 @@ use crate::{
 };
 
 pub(super) const ENV_VARS: &str = "agentEnvVars";
+pub(super) const IMAGE_OVERRIDE: &str = "agentImageOverride";
 pub(super) const REGISTRY_URL: &str = "registry.url";
 pub(super) const PULL_SECRETS: &str = "registry.pullSecrets";
 pub(super) const SCHEDULING: &str = "schedulingCustomization";
@@ -30,7 +31,9 @@ pub(super) const PARTS: [&str; 6] = [
     "replicaCount",
     "podDisruptionBudget",
 ];
-const WHOLE: [&str; 3] = ["description", "versionManagement", ENV_VARS];
+/// The settings that have no parts.
+pub(super) const WHOLE: [&str; 5] =
+    ["description", OptIn::VersionManagement.key(), OptIn::Day2Operations.key(), IMAGE_OVERRIDE, ENV_VARS];
 const SECTIONS: [&str; 6] = ["labels", "annotations", "registry", "clusterAgent", "fleetAgent", "webhook"];
 
 /// One setting, by its name in the cluster file: `description`, `labels.env`, `clusterAgent.overrideAffinity`.
@@ -139,12 +142,12 @@ pub(crate) fn check_unset(cluster: &Cluster, path: &Path, problems: &mut Problem
     const GROUPS: [&str; 5] = ["registry", "clusterAgent", "fleetAgent", "webhook", PROXY_LOGIN];
     for (index, name) in cluster.unset.iter().enumerate() {
         let field = Field(name.clone());
-        let refusal = if name == "versionManagement" {
+        let refusal = if OptIn::with_key(name).is_some() {
             "set it to true or false instead".into()
         } else if name == REGISTRY_URL || !field.exists() && !GROUPS.contains(&name.as_str()) {
             let agent = field.agent().unwrap_or(Agent::Cluster);
             let parts = PARTS.map(|part| Field::of(agent, part).0);
-            let others = ["description", ENV_VARS, "labels.KEY", "annotations.KEY", PULL_SECRETS];
+            let others = ["description", IMAGE_OVERRIDE, ENV_VARS, "labels.KEY", "annotations.KEY", PULL_SECRETS];
             let choices: Vec<&str> = others.into_iter().chain(GROUPS).chain(parts.iter().map(String::as_str)).collect();
             format!("{} is not a setting that can be removed; {}", quoted(name), suggest(name, &choices))
         } else if stated(cluster).keys().any(|field| field.is_named(name)) {

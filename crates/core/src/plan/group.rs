@@ -57,7 +57,7 @@ fn signature(change: &Change) -> String {
     }
     let mut parts = vec![change.forces_deploy().to_string(), change.profiles.join(" ")];
     parts.extend(change.restarts().iter().map(|agent| agent.key().to_owned()));
-    parts.extend(change.risks().iter().map(|risk| risk.what.to_owned()));
+    parts.extend(change.risks().iter().map(|risk| format!("{} {:?}", risk.what, risk.command)));
     for edit in &change.edits {
         let [before, after] = essence(edit);
         parts.push(format!("{} {before} {after}", edit.field));

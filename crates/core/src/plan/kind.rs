@@ -32,10 +32,9 @@ impl ClusterKind {
     /// The order of these tests matters, and `status.driver` is no help: Rancher's own RKE2 clusters say `imported`.
     pub(super) fn of(management: &Value, provisioning: &Value) -> Self {
         let spec = management.at("spec");
-        let clouds = ["eksConfig", "aksConfig", "gkeConfig", "aliConfig"];
         if spec["internal"] == true {
             Self::Local
-        } else if let Some(cloud) = clouds.into_iter().find(|cloud| spec.has(cloud)) {
+        } else if let Some(cloud) = Cloud::ALL.into_iter().map(Cloud::config_field).find(|cloud| spec.has(cloud)) {
             if spec[cloud]["imported"] == true { Self::Registered } else { Self::Hosted }
         } else if spec.has("rancherKubernetesEngineConfig") || spec.has("genericEngineConfig") {
             Self::Legacy
@@ -91,6 +90,7 @@ pub fn registered_powers(cloud: Cloud) -> &'static [&'static str] {
             "Change the addresses that may reach the API server",
             "Change the monitoring and HTTP routing add-ons, and the cluster's tags",
         ],
+        Cloud::Ack => &[UPGRADE, POOLS],
         Cloud::Gke => &[
             UPGRADE,
             POOLS,

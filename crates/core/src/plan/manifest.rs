@@ -51,7 +51,8 @@ pub fn agent(server: &Server, cluster: &Observed, token: Registration, served: &
     }
     let own = render::agent_objects(server, &settings, &secrets);
     let name = format!("{}.agent.yaml", settings.name);
-    let theirs = render::objects_file(name.clone(), &render::sides::agent_header(&settings), &objects, Usage::Bootstrap);
+    let theirs =
+        render::objects_file(name.clone(), &render::sides::agent_header(&settings), &objects, Usage::Bootstrap);
     let ours = render::objects_file(name, "", &own, Usage::Bootstrap);
 
     let mut difference = around_changes(diff::lines(&comparable(&own), &comparable(&without_logins(&objects))));

@@ -22,11 +22,13 @@ mod layers;
 mod logins;
 mod observed;
 mod places;
+mod pull_secrets;
+mod recovery;
 mod risk;
 mod summary;
 mod write;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 pub use change::Change;
 pub use conflict::{Clash, Conflict};
@@ -40,13 +42,14 @@ pub(crate) use layers::entry::check_name as check_entry_name;
 use layers::reach;
 pub use layers::{Layers, Origin, reach::profile_of};
 pub use observed::{Object, Observed};
+pub use pull_secrets::PullSecret;
 pub use risk::Risk;
 pub use summary::Summary;
-pub use write::{Creation, FORCE_DEPLOY, Write};
+pub use write::{Creation, Write};
 
 use crate::{
     Inventory, Problems, Secrets, Server,
-    model::{Cluster, Route},
+    model::{Cloud, Cluster, Route},
     tree::Path,
     wording::quoted,
 };
@@ -91,6 +94,7 @@ pub fn plan(
     for found in observed {
         by_name.entry(found.name().to_ascii_lowercase()).or_default().push(found);
     }
+    by_name.values_mut().for_each(prefer_present);
     let (mut problems, mut changes, mut claimed) = (Problems::default(), Vec::new(), HashMap::new());
     let mut registered = HashMap::new();
     for (index, cluster) in inventory.clusters().iter().enumerate() {
@@ -98,6 +102,10 @@ pub fn plan(
         let namesakes = by_name.get(&cluster.name).map_or(&[][..], Vec::as_slice);
         let with_id = cluster.id.as_deref().and_then(|id| by_id.get(id).copied());
         match problems.check(path.key("name"), counterpart(cluster, with_id, namesakes)) {
+            Some(Some(found)) if found.is_removing() => {
+                let advice = "wait until it is gone, and then run this again to create a new one";
+                problems.error(path.key("name"), format!("Rancher is removing this cluster, {}; {advice}", found.id()));
+            }
             Some(Some(found)) => {
                 if let Some(other) = claimed.insert(found.id(), &cluster.name) {
                     problems.error(path.key("name"), format!("{} is this cluster too", quoted(other)));
@@ -128,7 +136,8 @@ pub fn plan(
             None => {}
         }
     }
-    let unlisted: Vec<&Observed> = observed.iter().filter(|found| !claimed.contains_key(found.id())).collect();
+    let unlisted: Vec<&Observed> =
+        observed.iter().filter(|found| !claimed.contains_key(found.id()) && !found.is_removing()).collect();
     reach::check_reach(inventory, observed, &unlisted, &mut problems);
     let mut plan = problems.clone().or(Plan { changes, warnings: problems, left_out: 0 })?;
     if inventory.profiles().iter().any(|scoped| scoped.reaches_rancher) {
@@ -142,11 +151,28 @@ pub fn plan(
 /// # Errors
 /// There is none, or there are several of that name.
 pub fn find<'a>(observed: &'a [Observed], name: &str) -> Result<&'a Observed, String> {
-    let namesakes: Vec<&Observed> = observed.iter().filter(|found| found.name() == name).collect();
+    let mut namesakes: Vec<&Observed> = observed.iter().filter(|found| found.name() == name).collect();
+    prefer_present(&mut namesakes);
     match (observed.iter().find(|found| found.id() == name), &namesakes[..]) {
         (Some(found), _) | (None, &[found]) => Ok(found),
         (None, []) => Err(format!("Rancher shows you no cluster {}; the cluster list has them all", quoted(name))),
         (None, several) => Err(ambiguous(several)),
+    }
+}
+
+/// Drops the clusters that are being removed, unless there is no other of their name.
+fn prefer_present(namesakes: &mut Vec<&Observed>) {
+    if namesakes.iter().any(|found| !found.is_removing()) {
+        namesakes.retain(|found| !found.is_removing());
+    }
+}
+
+/// Whether a plan of `inventory` could be about a cluster, going by what is known of it so far.
+pub fn reach_of(inventory: &Inventory) -> impl Fn(&Observed) -> bool {
+    let ids: HashSet<&str> = inventory.clusters().iter().filter_map(|cluster| cluster.id.as_deref()).collect();
+    move |found| {
+        let is_listed = ids.contains(found.id()) || inventory.get(&found.name().to_ascii_lowercase()).is_some();
+        is_listed || inventory.profiles().iter().any(|scoped| scoped.reaches_rancher && scoped.reaches(found))
     }
 }
 
@@ -181,7 +207,7 @@ fn counterpart<'a>(
 
 /// What tells a cluster that is to be registered from every other in the clouds.
 fn cloud_identity(creation: &Creation) -> Option<String> {
-    let configs = ["eksConfig", "aksConfig", "gkeConfig"].map(|key| &creation.object["spec"][key]);
+    let configs = Cloud::ALL.map(|cloud| &creation.object["spec"][cloud.config_field()]);
     configs.iter().find(|config| !config.is_null()).map(ToString::to_string)
 }
 
@@ -196,7 +222,7 @@ fn left_alone(cluster: &Cluster, found: &Observed, path: &Path, problems: &mut P
     let differs = |ours: &Option<String>, theirs: &str| ours.as_deref().is_some_and(|ours| ours != theirs);
     let release = theirs.kubernetes_version.as_deref().unwrap_or_default();
     for (key, is_different, reason) in [
-        ("fleetWorkspaceName", differs(&cluster.fleet_workspace_name, theirs.workspace()), "move a cluster"),
+        ("fleetWorkspaceName", differs(&cluster.fleet_workspace_name, found.workspace()), "move a cluster"),
         ("kubernetesVersion", differs(&cluster.kubernetes_version, release), "upgrade a cluster"),
         (
             "route",

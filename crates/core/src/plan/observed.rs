@@ -5,16 +5,15 @@ use std::{collections::BTreeMap, fmt, sync::Arc};
 use serde_json::Value;
 
 use super::{
-    ClusterKind, FORCE_DEPLOY,
+    ClusterKind,
     field::{self, Field, Fields},
     json::{self, Json},
     logins, places,
 };
 use crate::{
-    Capability, Draft, Version, identity,
+    Capability, Draft, Server, Version, identity,
     json::json,
-    model::{Agent, Cluster, FORMAT_VERSION, Route},
-    render::VERSION_MANAGEMENT,
+    model::{Agent, Cloud, Cluster, DEFAULT_WORKSPACE, FORMAT_VERSION, OptIn, Route, bookkeeping},
     tree::Node,
     validate::names,
     yaml,
@@ -33,19 +32,28 @@ pub enum Object {
 #[derive(Clone, PartialEq)]
 pub struct Observed(Arc<Objects>);
 
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 struct Objects {
     version: Version,
     management: Value,
     provisioning: Value,
     fleet: Value,
     fields: Fields,
+    /// Whether the cluster has answered through Rancher's tunnel, though Rancher calls it disconnected.
+    has_answered: bool,
 }
 
 impl Observed {
     /// Joins a cluster's objects. One that was not read, or that the user cannot see, is `Null`.
     pub fn new(version: &Version, management: Value, provisioning: Value, fleet: Value) -> Self {
-        let objects = Objects { version: version.clone(), management, provisioning, fleet, fields: Fields::new() };
+        let objects = Objects {
+            version: version.clone(),
+            management,
+            provisioning,
+            fleet,
+            fields: Fields::new(),
+            has_answered: false,
+        };
         let mut observed = Self(Arc::new(objects));
         let mut fields = field::stated(&field::read_cluster(&places::read(&observed)));
         fields.retain(|_, value| !value.is_null());
@@ -67,6 +75,11 @@ impl Observed {
     /// The same cluster after its Fleet object has changed.
     pub fn with_fleet(&self, fleet: Value) -> Self {
         Self::new(&self.0.version, self.0.management.clone(), self.0.provisioning.clone(), fleet)
+    }
+
+    /// The same cluster, which has just answered through Rancher's tunnel.
+    pub fn with_tunnel(&self) -> Self {
+        Self(Arc::new(Objects { has_answered: true, ..(*self.0).clone() }))
     }
 
     /// Rancher's id, such as `c-7xk2p`.
@@ -96,7 +109,42 @@ impl Observed {
         Agent::ALL.into_iter().filter(|agent| runs(*agent) && agent.is_customizable(self.version())).collect()
     }
 
-    /// Whether Rancher reaches the cluster now.
+    /// The Fleet workspace that it is in.
+    pub fn workspace(&self) -> &str {
+        let workspace = self.0.management.text("spec.fleetWorkspaceName");
+        if workspace.is_empty() { DEFAULT_WORKSPACE } else { workspace }
+    }
+
+    /// Whether it has been deleted. Rancher keeps showing it, for seconds or minutes, while it cleans up.
+    pub fn is_removing(&self) -> bool {
+        [&self.0.management, &self.0.provisioning].iter().any(|object| object.has("metadata.deletionTimestamp"))
+    }
+
+    /// Whether Rancher can deploy to the cluster. The agent has two tunnels, and [`Observed::is_connected`] tells of
+    /// the second only, which opens late at a restart and never for an agent without its features.
+    pub fn has_tunnel(&self) -> bool {
+        (self.is_connected() || self.0.has_answered) && !self.is_removing()
+    }
+
+    /// Whether Rancher keeps its system agent on the nodes of this imported RKE2 or K3s cluster, for day-2 operations.
+    pub(super) fn has_day2_operations(&self, server: &Server) -> bool {
+        let is_default = matches!(server.settings.imported_cluster_day2_ops_enabled.as_str(), "" | "true");
+        let choice = self.0.management.annotation(OptIn::Day2Operations.annotation()).parse();
+        self.can_have_day2_operations()
+            && server.features.imported_day_2_ops != Some(false)
+            && choice.unwrap_or(is_default)
+    }
+
+    pub(super) fn can_have_day2_operations(&self) -> bool {
+        let management = &self.0.management;
+        let provider = management.at("metadata.labels")["provider.cattle.io"].as_str().unwrap_or_default();
+        let is_rke2_or_k3s =
+            [management.text("status.driver"), provider].iter().any(|name| ["rke2", "k3s"].contains(name));
+        let is_imported = matches!(self.kind(), ClusterKind::Imported | ClusterKind::Capi);
+        is_rke2_or_k3s && is_imported && self.version().has(Capability::Day2Operations)
+    }
+
+    /// Whether Rancher calls the cluster connected.
     pub fn is_connected(&self) -> bool {
         let management = &self.0.management;
         management.is("Ready") && (management.is("Connected") || self.kind() == ClusterKind::Local)
@@ -126,7 +174,7 @@ impl Observed {
     /// The cluster as the cluster file would describe it, without passwords and without Rancher's own labels.
     pub fn cluster(&self) -> Cluster {
         let mut value = self.identity();
-        for (field, setting) in self.fields().iter().filter(|(field, _)| !is_systems(field)) {
+        for (field, setting) in self.fields().iter().filter(|(field, value)| !is_bookkeeping(field, value)) {
             json::put(&mut value, &field.steps(), logins::without(setting));
         }
         field::read_cluster(&value)
@@ -145,7 +193,8 @@ impl Observed {
         // No edit can change a cloud identity or a release, so an unusual one must not stand in the way of edits.
         if cluster.route() != Route::Import {
             let route = Some(Route::Existing);
-            cluster = Cluster { route, eks: None, aks: None, gke: None, kubernetes_version: None, ..cluster };
+            let (eks, aks, gke, ack, kubernetes_version, day2_operations) = Default::default();
+            cluster = Cluster { route, eks, aks, gke, ack, kubernetes_version, day2_operations, ..cluster };
         }
         Node::from(&json!({"version": FORMAT_VERSION, "clusters": [yaml::value(&cluster)]})).into()
     }
@@ -153,7 +202,8 @@ impl Observed {
     /// Whether `cluster` could have made this one: the same route and, in a cloud, the same cluster.
     pub fn is_described_by(&self, cluster: &Cluster) -> bool {
         let theirs = field::read_cluster(&self.identity());
-        let is_same_cloud = (&theirs.eks, &theirs.aks, &theirs.gke) == (&cluster.eks, &cluster.aks, &cluster.gke);
+        let is_same_cloud = (&theirs.eks, &theirs.aks, &theirs.gke, &theirs.ack)
+            == (&cluster.eks, &cluster.aks, &cluster.gke, &cluster.ack);
         cluster.route() == Route::Existing || cluster.route() == theirs.route() && is_same_cloud
     }
 
@@ -182,30 +232,18 @@ impl Observed {
         let (spec, kind) = (self.0.management.at("spec"), self.kind());
         let name = if names::dns_label(self.name()).is_ok() { self.name() } else { self.id() };
         let mut identity = json!({"name": name, "route": kind.route().key(), "id": self.id()});
-        let workspace = spec.text("fleetWorkspaceName");
-        if !["", Cluster::default().workspace()].contains(&workspace) {
-            identity["fleetWorkspaceName"] = workspace.into();
+        if self.workspace() != DEFAULT_WORKSPACE {
+            identity["fleetWorkspaceName"] = self.workspace().into();
         }
         match kind {
             ClusterKind::Custom => {
                 identity["kubernetesVersion"] = self.0.provisioning.at("spec.kubernetesVersion").clone();
             }
             ClusterKind::Registered => {
-                const CLOUDS: [(&str, &str, &str, &[&str]); 3] = [
-                    ("eks", "displayName", "amazon", &["region"]),
-                    ("aks", "clusterName", "azure", &["resourceGroup", "resourceLocation"]),
-                    ("gke", "clusterName", "google", &["projectID", "region", "zone"]),
-                ];
-                for (cloud, name, vendor, place) in CLOUDS {
-                    let (config, credential) =
-                        (spec.at(&format!("{cloud}Config")), format!("{vendor}CredentialSecret"));
-                    let renamed = [("name", name), ("credential", &credential)];
-                    for (ours, theirs) in renamed.into_iter().chain(place.iter().map(|key| (*key, *key))) {
-                        json::put(&mut identity, &[cloud, ours], config.at(theirs).clone());
+                for cloud in Cloud::ALL {
+                    for (key, field) in cloud.identity_fields() {
+                        json::put(&mut identity, &[cloud.key(), key], spec[cloud.config_field()][field].clone());
                     }
-                }
-                if spec.has("aliConfig") {
-                    identity["route"] = Route::Existing.key().into();
                 }
             }
             _ => {}
@@ -220,10 +258,7 @@ impl fmt::Debug for Observed {
     }
 }
 
-/// Whether this is a label or an annotation that Rancher or a tool keeps for itself.
-fn is_systems(field: &Field) -> bool {
-    let key = field.key();
-    let is_tools = ["kubectl.kubernetes.io/", "meta.helm.sh/"].iter().any(|prefix| key.starts_with(prefix));
+fn is_bookkeeping(field: &Field, value: &Value) -> bool {
     matches!(field.section(), "labels" | "annotations")
-        && (key.contains("cattle.io") || is_tools || [FORCE_DEPLOY, VERSION_MANAGEMENT].contains(&key))
+        && bookkeeping::is_bookkeeping(field.key(), value.as_str().unwrap_or_default())
 }

@@ -4,10 +4,13 @@ use serde_json::Value;
 
 use super::{
     ClusterKind, Object, Observed,
-    field::{ENV_VARS, Field, PARTS, PULL_SECRETS, REGISTRY_URL, SCHEDULING},
+    field::{ENV_VARS, Field, IMAGE_OVERRIDE, PARTS, PULL_SECRETS, REGISTRY_URL, SCHEDULING, WHOLE},
     json::{self, Json},
 };
-use crate::{Capability, identity, model::Agent, render::VERSION_MANAGEMENT};
+use crate::{
+    Capability, identity,
+    model::{Agent, OptIn},
+};
 
 const NODE_REGISTRY: &str = "system-default-registry";
 
@@ -29,14 +32,14 @@ pub(super) fn of(observed: &Observed, field: &Field) -> Vec<Place> {
         }
         return places;
     }
+    if let Some(opt_in) = OptIn::with_key(field.as_str()) {
+        let has_choice = observed.kind().route().takes(opt_in.key()) && version.has(opt_in.capability());
+        return if has_choice { at(&["metadata", "annotations", opt_in.annotation()]) } else { Vec::new() };
+    }
     match field.as_str() {
         "description" if is_management => at(&["spec", "description"]),
         "description" => at(&["metadata", "annotations", "field.cattle.io/description"]),
-        "versionManagement"
-            if observed.kind() == ClusterKind::Imported && version.has(Capability::VersionManagement) =>
-        {
-            at(&["metadata", "annotations", VERSION_MANAGEMENT])
-        }
+        IMAGE_OVERRIDE if is_management && observed.kind() != ClusterKind::Local => at(&["spec", IMAGE_OVERRIDE]),
         ENV_VARS => at(&["spec", ENV_VARS]),
         REGISTRY_URL if observed.kind().has_managed_nodes() => {
             // Rancher's own form keeps it in a configuration for all machines; the global one wins over that.
@@ -69,18 +72,18 @@ pub(super) fn read(observed: &Observed) -> Value {
     for section in ["labels", "annotations"] {
         json::put(&mut cluster, &[section], observed.object(observed.primary())["metadata"][section].clone());
     }
-    let own = ["description", "versionManagement", ENV_VARS, REGISTRY_URL, PULL_SECRETS].map(|name| Field(name.into()));
+    let own = WHOLE.into_iter().chain([REGISTRY_URL, PULL_SECRETS]).map(|name| Field(name.into()));
     let is_customized = |agent: &Agent| {
         let field = agent.rancher_field();
         [Object::Management, Object::Provisioning].iter().any(|object| observed.object(*object)["spec"].has(&field))
     };
     let agents =
         Agent::ALL.into_iter().filter(is_customized).flat_map(|agent| PARTS.map(|part| Field::of(agent, part)));
-    for field in own.into_iter().chain(agents) {
+    for field in own.chain(agents) {
         let Some((object, path)) = of(observed, &field).pop() else { continue };
         let value = json::get(observed.object(object), &path);
         // `system-default` leaves the choice to Rancher, which the cluster file says by saying nothing.
-        if field.as_str() != "versionManagement" || matches!(value.as_str(), Some("true" | "false")) {
+        if OptIn::with_key(field.as_str()).is_none() || matches!(value.as_str(), Some("true" | "false")) {
             json::put(&mut cluster, &field.steps(), value.clone());
         }
     }

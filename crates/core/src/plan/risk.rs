@@ -6,16 +6,21 @@ use serde_json::Value;
 use super::{
     Change, ClusterKind,
     change::Edit,
-    field::{ENV_VARS, REGISTRY_URL},
+    field::{ENV_VARS, IMAGE_OVERRIDE, REGISTRY_URL},
     json::Json,
     layers::entry::Entry,
     logins,
+    recovery::Side,
 };
 use crate::{
-    model::Agent,
+    model::{Agent, OptIn},
     proxy,
-    render::{AGENT_NAME, AGENT_NAMESPACE},
 };
+
+const AFTER_CUT_OFF: &str = "Undo the change in Rancher. Only if the cluster is still disconnected a minute later, run this \
+                             with a kubeconfig that does not go through Rancher:";
+const IF_CUT_OFF: &str = "If an earlier change has cut its agent off, saving cannot reach it. Save, and if the cluster stays \
+                          disconnected, run this with a kubeconfig that does not go through Rancher:";
 
 /// One risk of a change. It names no cluster, so that a risk shared by many is shown once.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
@@ -27,7 +32,7 @@ pub struct Risk {
     pub what: &'static str,
     /// How to recover.
     pub way_back: &'static str,
-    /// The command that `way_back` speaks of. `CONTEXT` in it stands for the cluster's own kubeconfig context.
+    /// The commands that `way_back` speaks of, one to a line. `CONTEXT` stands for the cluster's own kubeconfig context.
     pub command: Option<String>,
 }
 
@@ -38,37 +43,31 @@ impl Change {
         let restarts = self.restarts();
         let any = |test: fn(&Edit) -> bool| self.edits.iter().any(test);
         let risk = |is_severe, what, way_back| Risk { is_severe, what, way_back, command: None };
-        let cut_off = |what| Risk {
-            command: Some(format!(
-                "kubectl --context CONTEXT -n {AGENT_NAMESPACE} rollout undo deployment/{AGENT_NAME}"
-            )),
-            ..risk(
-                true,
-                what,
-                match base.is_connected() {
-                    true => {
-                        "Undo the change in Rancher, then run this with a kubeconfig that does not go through Rancher:"
-                    }
-                    false => {
-                        "If such a change has cut its agent off already, saving cannot reach it. Save, then run this \
-                              with a kubeconfig that does not go through Rancher:"
-                    }
-                },
-            )
-        };
-        let has_tunnel = restarts.contains(&Agent::Cluster);
+        let (side, way_back) =
+            if base.has_tunnel() { (Side::Before, AFTER_CUT_OFF) } else { (Side::After, IF_CUT_OFF) };
+        let cut_off = |what| Risk { command: Some(self.recovery(side)), ..risk(true, what, way_back) };
+        let day2_choice = self.edits.iter().find(|edit| edit.field.as_str() == OptIn::Day2Operations.key());
+        let keeps_day2 = day2_choice.and_then(|edit| edit.after.as_bool()).unwrap_or(self.has_day2_operations);
+        let reruns_installer = self.has_day2_operations && keeps_day2 && self.touches_node_plans();
+        let restarts_agent = restarts.contains(&Agent::Cluster);
         let moves = |agent: Agent| restarts.contains(&agent) && (self.touches(agent.key()) || self.touches("registry"));
         let risks = [
-            (has_tunnel && any(changes_connection)).then(|| {
+            (restarts_agent && any(changes_connection)).then(|| {
                 cut_off(
                     "These variables decide how the agent reaches Rancher. If they are wrong, the new agent still \
                      replaces the working one, and Rancher can no longer reach the cluster to repair it.",
                 )
             }),
-            (has_tunnel && any(tightens_limits)).then(|| {
+            (restarts_agent && any(tightens_limits)).then(|| {
                 cut_off(
                     "An agent with too low a limit starts, replaces the working one, and then fails. Rancher can \
                      then no longer reach the cluster to repair it.",
+                )
+            }),
+            (restarts_agent && any(overrides_image)).then(|| {
+                cut_off(
+                    "An image that starts and does not connect still replaces the working agent. The agent also keeps \
+                     this image when Rancher is upgraded.",
                 )
             }),
             any(|edit| logins::is_dropped(&edit.before, &edit.after)).then(|| {
@@ -85,6 +84,24 @@ impl Change {
                     "Undo the change, which rolls through all nodes again.",
                 )
             }),
+            reruns_installer.then(|| {
+                risk(
+                    true,
+                    "This cluster has day-2 operations, so Rancher runs the installer of its system agent again on every node.",
+                    "Undo the change, which runs the installer on every node again.",
+                )
+            }),
+            (base.can_have_day2_operations() && keeps_day2 && !self.has_day2_operations).then(|| {
+                risk(true, "Rancher installs its system agent on every node.", "Set `day2Operations: false`, which uninstalls it.")
+            }),
+            (self.has_day2_operations && !keeps_day2).then(|| {
+                risk(
+                    true,
+                    "Rancher uninstalls its system agent from every node, and can no longer take or restore etcd \
+                     snapshots. Leave `versionManagement` on until that has ended.",
+                    "Set `day2Operations: true`, which installs it again.",
+                )
+            }),
             (base.kind() == ClusterKind::Legacy && self.touches(ENV_VARS)).then(|| {
                 risk(true, "On RKE1 this also replaces the agent on every node.", "Undo the change.")
             }),
@@ -95,7 +112,7 @@ impl Change {
                     "Undo the change.",
                 )
             }),
-            (!restarts.is_empty() && !base.is_connected()).then(|| {
+            (!restarts.is_empty() && !base.has_tunnel()).then(|| {
                 risk(
                     false,
                     "The cluster is disconnected, so this is only saved. Rancher deploys it when the cluster is back.",
@@ -108,14 +125,18 @@ impl Change {
 
     /// Whether it changes the plan of every node of an RKE2 or K3s cluster that Rancher runs.
     pub(super) fn rolls_nodes(&self) -> bool {
-        self.base().is_some_and(|base| base.kind().has_managed_nodes())
-            && (self.touches(ENV_VARS) || self.touches(REGISTRY_URL))
+        self.base().is_some_and(|base| base.kind().has_managed_nodes()) && self.touches_node_plans()
+    }
+
+    /// Whether it changes a setting that Rancher passes on to its system agent.
+    fn touches_node_plans(&self) -> bool {
+        self.touches(ENV_VARS) || self.touches(REGISTRY_URL)
     }
 }
 
 /// Whether an edit can replace a working agent with one that cannot connect.
 pub(super) fn can_cut_off(edit: &Edit) -> bool {
-    changes_connection(edit) || tightens_limits(edit)
+    changes_connection(edit) || tightens_limits(edit) || overrides_image(edit)
 }
 
 /// Whether this is a part of such an edit that can do so.
@@ -132,10 +153,19 @@ fn steers_connection(name: &str) -> bool {
     proxy::names_proxy(&name) || prefixes.iter().any(|prefix| name.starts_with(prefix))
 }
 
+/// Those of a list of variables that the agent's connection depends on.
+pub(super) fn connection_variables(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten().filter(|variable| steers_connection(variable.text("name")))
+}
+
 fn changes_connection(edit: &Edit) -> bool {
-    let matters = |variable: &&Value| steers_connection(variable.text("name"));
-    let [before, after] = [&edit.before, &edit.after].map(|list| list.as_array().into_iter().flatten().filter(matters));
-    edit.field.as_str() == ENV_VARS && !before.eq(after)
+    let [before, after] = [&edit.before, &edit.after].map(|list| connection_variables(list).collect::<Vec<_>>());
+    let is_same = before.len() == after.len() && before.iter().all(|variable| after.contains(variable));
+    edit.field.as_str() == ENV_VARS && !is_same
+}
+
+fn overrides_image(edit: &Edit) -> bool {
+    edit.field.as_str() == IMAGE_OVERRIDE && !edit.after.is_null()
 }
 
 fn tightens_limits(edit: &Edit) -> bool {

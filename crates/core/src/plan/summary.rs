@@ -5,17 +5,18 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::{
-    ClusterKind, FORCE_DEPLOY, Field, Observed,
+    ClusterKind, Field, Observed,
     applied::{self, AgentState, Progress, Workload},
     json::Json,
+    timeline,
 };
-use crate::{Server, redact};
+use crate::{Server, model::bookkeeping::FORCE_DEPLOY};
 
 /// The conditions and the annotations that a summary depends on.
 const CONDITIONS: [&str; 3] = ["Ready", "Connected", "AgentDeployed"];
 const ANNOTATIONS: [&str; 2] = [FORCE_DEPLOY, "provisioning.cattle.io/administrated"];
 /// Words for the agent settings, by the end of their names.
-const TITLES: [(&str, &str); 9] = [
+const TITLES: [(&str, &str); 10] = [
     ("Tolerations", "tolerations"),
     ("Affinity", "affinity"),
     ("Requirements", "resources"),
@@ -23,6 +24,7 @@ const TITLES: [(&str, &str); 9] = [
     ("Count", "replicas"),
     ("Budget", "budget"),
     ("Vars", "variables"),
+    ("Override", "image"),
     ("url", "registry"),
     ("Secrets", "pull secrets"),
 ];
@@ -36,7 +38,7 @@ pub struct Summary {
     pub name: String,
     /// The kind of cluster.
     pub kind: ClusterKind,
-    /// The state that Rancher's dashboard shows, such as `active`.
+    /// Rancher's word for its state, such as `active`.
     pub state: String,
     /// What Rancher says about that state.
     pub message: String,
@@ -46,6 +48,8 @@ pub struct Summary {
     pub is_connected: bool,
     /// Whether an agent has ever called in.
     pub has_connected: bool,
+    /// Whether it has been deleted, and is not gone yet.
+    pub is_removing: bool,
     /// The distribution or cloud, such as `k3s` or `eks`, once Rancher knows it.
     pub provider: String,
     /// The Kubernetes version, once Rancher knows it.
@@ -64,16 +68,18 @@ impl Summary {
     /// Summarises a cluster.
     pub fn of(server: &Server, cluster: &Observed) -> Self {
         let management = cluster.management();
-        let is_agent_setting =
-            |field: &&Field| field.agent().is_some() || matches!(field.section(), "agentEnvVars" | "registry");
+        let is_agent_setting = |field: &&Field| {
+            field.agent().is_some() || matches!(field.section(), "agentEnvVars" | "agentImageOverride" | "registry")
+        };
         Self {
             id: cluster.id().into(),
             name: cluster.name().into(),
             kind: cluster.kind(),
-            state: management.text("metadata.state.name").into(),
-            message: redact::message(management.text("metadata.state.message")),
+            state: state(cluster).into(),
+            message: applied::refusal(management.text("metadata.state.message")),
             has_error: *management.at("metadata.state.error") == true,
-            is_connected: cluster.is_connected(),
+            is_connected: cluster.is_connected() && !cluster.is_removing(),
+            is_removing: cluster.is_removing(),
             has_connected: cluster.has_connected(),
             provider: management.text("status.provider").into(),
             kubernetes_version: management.text("status.version.gitVersion").into(),
@@ -90,7 +96,7 @@ impl Summary {
             map.retain(|key, _| matches!(key.as_str(), "metadata" | "spec" | "status"));
         }
         if let Some(Value::Object(metadata)) = object.get_mut("metadata") {
-            metadata.retain(|key, _| !matches!(key.as_str(), "uid" | "resourceVersion"));
+            metadata.retain(|key, _| !matches!(key.as_str(), "uid" | "resourceVersion" | "creationTimestamp"));
             if let Some(Value::Object(annotations)) = metadata.get_mut("annotations") {
                 annotations.retain(|key, _| ANNOTATIONS.contains(&key.as_str()));
             }
@@ -115,5 +121,16 @@ impl Summary {
     /// The progress of the agent that is furthest behind.
     pub fn progress(&self) -> Progress {
         self.agents.iter().map(|state| state.progress).max().unwrap_or(Progress::Applied)
+    }
+}
+
+/// Rancher says `active` of any object that has no condition to the contrary, and so of one that never connected.
+fn state(cluster: &Observed) -> &str {
+    match cluster.management().text("metadata.state.name") {
+        _ if cluster.is_removing() => "removing",
+        "active" if timeline::is_active(cluster) => "active",
+        "active" if cluster.management().is("AgentDeployed") => "unavailable",
+        "active" => "pending",
+        other => other,
     }
 }

@@ -2,8 +2,7 @@
 
 use serde::Serialize;
 
-use super::{ClusterKind, Object, Observed, json::Json};
-use crate::redact;
+use super::{ClusterKind, Object, Observed, applied, json::Json};
 
 /// One stage.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -43,7 +42,7 @@ pub fn stages(cluster: &Observed) -> Vec<Stage> {
     };
     let has_agent = management.is("AgentDeployed") || cluster.kind() == ClusterKind::Local;
     let steps = [
-        ("Created in Rancher", true, ""),
+        ("Created in Rancher", !cluster.is_removing(), "It has been deleted, and Rancher is removing it."),
         (first, cluster.has_connected() || management.is("Ready"), waits_for),
         ("Rancher reaches the cluster's API", management.is("Ready") || has_agent, "Rancher checks every 15 seconds."),
         ("Rancher has configured the agent", has_agent, "Rancher rewrites the agent, so its pods restart once."),
@@ -59,9 +58,9 @@ pub fn stages(cluster: &Observed) -> Vec<Stage> {
         }
         let detail = match refusal.unwrap_or(state).text("message") {
             "" => waits_for.into(),
-            message => format!("{waits_for} Rancher says: {}", redact::message(message)),
+            message => format!("{waits_for} Rancher says: {}", applied::refusal(message)),
         };
-        let is_failing = refusal.is_some() || state["error"] == true;
+        let is_failing = refusal.is_some() || state["error"] == true || cluster.is_removing();
         Stage { title, state: if is_failing { StageState::Failing } else { StageState::Current }, detail }
     };
     steps.into_iter().enumerate().map(stage).collect()

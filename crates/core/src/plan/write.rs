@@ -11,11 +11,9 @@ use super::{
 use crate::{
     identity,
     json::json,
-    model::{Agent, Cluster},
+    model::{Agent, Cluster, Settings, bookkeeping::FORCE_DEPLOY},
 };
 
-/// The annotation that makes Rancher deploy the cluster agent. Rancher sets it to `false` once it has.
-pub const FORCE_DEPLOY: &str = "io.cattle.agent.force.deploy";
 /// How deep a setting lies in an object, as in `spec`, an agent, its tolerations.
 const SETTING_DEPTH: usize = 3;
 
@@ -62,9 +60,12 @@ impl Change {
             if self.forces_deploy() {
                 management.force();
             }
-            // An import that began as a provisioning cluster has its image pinned, which would beat the registry.
+            // An import that began as a provisioning cluster has its images pinned, which would beat the registry.
             if self.touches(REGISTRY_URL) && !identity::is_management_id(base.id()) {
                 json::put(&mut management.after, &["spec", "desiredAgentImage"], "".into());
+                if management.before.has("spec.desiredAssetsImage") {
+                    json::put(&mut management.after, &["spec", "desiredAssetsImage"], "".into());
+                }
             }
         }
         writes.into_iter().filter(|write| write.before != write.after).collect()
@@ -129,8 +130,12 @@ impl Write {
 
 impl Creation {
     /// The body of Norman's `POST`, where the spec, the labels and the annotations lie at the top.
-    pub fn norman(&self) -> Value {
+    pub fn norman(&self, settings: &Settings) -> Value {
         let mut body = self.object.at("spec").clone();
+        // Naming a workspace takes a right that standard users lack, even for the one that Rancher would choose.
+        if body.text("fleetWorkspaceName") == settings.default_workspace() {
+            json::put(&mut body, &["fleetWorkspaceName"], Value::Null);
+        }
         json::put(&mut body, &["displayName"], Value::Null);
         body["type"] = "cluster".into();
         body["name"] = self.cluster.name.as_str().into();

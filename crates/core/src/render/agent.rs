@@ -19,6 +19,10 @@ use crate::{
 pub const AGENT_NAMESPACE: &str = "cattle-system";
 /// The name of the cluster agent's Deployment and Service.
 pub const AGENT_NAME: &str = "cattle-cluster-agent";
+/// What the names of Rancher's clean-up Job and its rights start with. The Job is in the namespace `default`, and
+/// deletes any agent that is there when it runs.
+pub const CLEANUP_JOB: &str = "cattle-cleanup-";
+pub(crate) const CONTAINER: &str = "cluster-register";
 pub(super) const SERVICE_ACCOUNT: &str = "cattle";
 
 /// The agent's objects, in the order in which they can be created.
@@ -98,32 +102,57 @@ fn pod(server: &Server, cluster: &Cluster, proxy: Option<&Login>, credentials: &
     const VOLUME: &str = "cattle-credentials";
     let placement =
         effective::placement(Agent::Cluster, cluster.agent(Agent::Cluster), &server.version, &server.settings);
+    let mut mounts = vec![json!({"mountPath": "/cattle-credentials", "name": VOLUME, "readOnly": true})];
+    let mut volumes = vec![json!({"name": VOLUME, "secret": {"defaultMode": 0o500, "secretName": credentials}})];
+    let mut init_containers = Value::Null;
+    if let Some(image) = charts_image(server, cluster) {
+        const CHARTS: &str = "rancher-charts";
+        mounts.insert(0, json!({"mountPath": "/var/lib/rancher-data/local-catalogs/v2", "name": CHARTS}));
+        volumes.insert(0, json!({"emptyDir": {}, "name": CHARTS}));
+        init_containers = json!([{
+            "image": image,
+            "imagePullPolicy": "IfNotPresent",
+            "name": "rancher-charts-copy",
+            "volumeMounts": [{"mountPath": "/charts", "name": CHARTS}],
+        }]);
+    }
     let container = present([
         ("env", json!(environment(server, cluster, proxy, credentials, pull))),
         ("image", image(server, cluster).into()),
         ("imagePullPolicy", "IfNotPresent".into()),
-        ("name", "cluster-register".into()),
+        ("name", CONTAINER.into()),
         ("resources", json!(placement.resources)),
-        ("volumeMounts", json!([{"mountPath": "/cattle-credentials", "name": VOLUME, "readOnly": true}])),
+        ("volumeMounts", mounts.into()),
     ]);
     present([
         ("affinity", json!(placement.affinity)),
         ("containers", vec![container].into()),
         ("imagePullSecrets", pull.map(|name| json!([{"name": name}])).into()),
+        ("initContainers", init_containers),
         ("serviceAccountName", SERVICE_ACCOUNT.into()),
         ("tolerations", json!(placement.tolerations)),
-        ("volumes", json!([{"name": VOLUME, "secret": {"defaultMode": 0o500, "secretName": credentials}}])),
+        ("volumes", volumes.into()),
     ])
 }
 
+/// The image of the first agent. Rancher's manifest ignores a cluster's `agentImageOverride`, and so does this.
 pub(crate) fn image(server: &Server, cluster: &Cluster) -> String {
-    let image = match server.settings.agent_image.as_str() {
-        "" => format!("rancher/rancher-agent:{}", server.version),
-        image => image.to_owned(),
-    };
+    match server.settings.agent_image.as_str() {
+        "" => in_registry(server, cluster, &format!("rancher/rancher-agent:{}", server.version)),
+        image => in_registry(server, cluster, image),
+    }
+}
+
+/// The image that the agent copies Rancher's charts from, if this Rancher has one.
+pub(crate) fn charts_image(server: &Server, cluster: &Cluster) -> Option<String> {
+    let image = &server.settings.charts_image;
+    (server.version.has(Capability::ChartsImage) && !image.is_empty()).then(|| in_registry(server, cluster, image))
+}
+
+fn in_registry(server: &Server, cluster: &Cluster, image: &str) -> String {
     let registry = pull_secret::registry(server, cluster);
     if image.starts_with(registry) {
-        return image;
+        return image.into();
     }
     let organisation = if image.contains('/') { "" } else { "rancher/" };
     format!("{}/{organisation}{image}", registry.trim_end_matches('/'))

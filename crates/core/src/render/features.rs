@@ -35,6 +35,7 @@ pub(crate) fn variable(server: &Server, cluster: &Cluster) -> Option<EnvVar> {
         ("turtles", has(Capability::TurtlesFeature).then_some(false)),
         ("ui-sql-cache", (!has(Capability::SqlCacheAlways)).then_some(has_sql_cache)),
     ];
-    let pairs: Vec<String> = features.iter().filter_map(|(name, is_on)| Some(format!("{name}={}", (*is_on)?))).collect();
+    let pairs: Vec<String> =
+        features.iter().filter_map(|(name, is_on)| Some(format!("{name}={}", (*is_on)?))).collect();
     Some(proxy::variable(NAME, pairs.join(",")))
 }

@@ -15,13 +15,12 @@ mod rbac;
 
 use std::collections::HashSet;
 
-pub use agent::{AGENT_NAME, AGENT_NAMESPACE, agent_objects};
+pub use agent::{AGENT_NAME, AGENT_NAMESPACE, CLEANUP_JOB, agent_objects};
 pub use archive::archive;
 pub(crate) use commands::node_commands;
 pub use commands::{NodeCommand, shell_word};
 pub(crate) use file::objects_file;
 pub use file::{File, Output, Usage};
-pub use rancher::VERSION_MANAGEMENT;
 pub(crate) use rancher::{cluster_object, known_id, rancher_objects};
 pub(crate) use sides::{check_id, rancher_side};
 

@@ -27,12 +27,17 @@ pub(crate) fn source_names(server: &Server, cluster: &Cluster, secrets: &Cluster
     }
     match cluster.registry.as_ref().map(|registry| &registry.pull_secrets) {
         Some(Some(names)) if !names.is_empty() => names.clone(),
-        Some(_) => secrets.registry.iter().map(|_| format!("{}-registry", cluster.name)).collect(),
+        Some(_) => secrets.registry.iter().map(|_| usual_name(cluster)).collect(),
         None => {
             let names = server.settings.system_default_registry_pull_secrets.split(',').map(str::trim);
             names.filter(|name| !name.is_empty()).map(Into::into).collect()
         }
     }
+}
+
+/// The name of the Secret that Drover makes of a login, unless the user names one.
+pub(crate) fn usual_name(cluster: &Cluster) -> String {
+    format!("{}-registry", cluster.name)
 }
 
 /// Checks that the agent manifest can hold every pull secret that Rancher's would.

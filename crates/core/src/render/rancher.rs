@@ -9,13 +9,11 @@ use super::{
 use crate::{
     Capability, ClusterSecrets, Server, identity,
     json::json,
-    model::{Agent, Cluster, Route},
+    model::{Agent, Cluster, OptIn, Route},
     proxy,
     yaml::value,
 };
 
-/// The annotation that lets Rancher upgrade an imported RKE2 or K3s cluster. Without it, Rancher does.
-pub const VERSION_MANAGEMENT: &str = "rancher.io/imported-cluster-version-management";
 const MANAGEMENT: &str = "management.cattle.io/v3";
 
 /// Everything to apply to Rancher's own cluster: any pull secret, the cluster, and a token that Drover chose.
@@ -26,7 +24,8 @@ pub(crate) fn rancher_objects(server: &Server, cluster: &Cluster, secrets: &Clus
     let mut objects = Vec::new();
     if let Some((registry, login)) = cluster.registry.as_ref().zip(secrets.registry.as_ref()) {
         let name = pull_secret::source_names(server, cluster, secrets).into_iter().next().unwrap_or_default();
-        let metadata = Metadata { name: &name, namespace: Some(cluster.workspace()), ..Metadata::default() };
+        let metadata =
+            Metadata { name: &name, namespace: Some(cluster.workspace(&server.settings)), ..Metadata::default() };
         objects.push(pull_secret::secret(metadata, &registry.url, login));
     }
     objects.push(cluster_object(server, cluster, secrets, id.or(derived.as_deref())));
@@ -64,8 +63,9 @@ fn token_objects(server: &Server, id: &str, token: &str) -> Vec<Value> {
 pub(crate) fn cluster_object(server: &Server, cluster: &Cluster, secrets: &ClusterSecrets, id: Option<&str>) -> Value {
     let mut annotations = cluster.annotations.clone();
     let mut annotate = |key: &str, text: Option<&str>| annotations.extend(text.map(|text| (key.into(), text.into())));
+    let namespace = cluster.workspace(&server.settings);
     let provisioning =
-        |spec| ("provisioning.cattle.io/v1", json!({"name": cluster.name, "namespace": cluster.workspace()}), spec);
+        |spec| ("provisioning.cattle.io/v1", json!({"name": cluster.name, "namespace": namespace}), spec);
     // Rancher 2.10's own form makes an import as a provisioning cluster, and copies that over the management one.
     let is_copied =
         id.is_some_and(|id| !identity::is_management_id(id)) && !server.version.has(Capability::ManagementLeadsImports);
@@ -82,8 +82,11 @@ pub(crate) fn cluster_object(server: &Server, cluster: &Cluster, secrets: &Clust
     } else if is_copied {
         provisioning(json!({}))
     } else {
-        if cluster.route() == Route::Import && server.version.has(Capability::VersionManagement) {
-            annotate(VERSION_MANAGEMENT, Some(&cluster.version_management.unwrap_or(false).to_string()));
+        for opt_in in OptIn::ALL.into_iter().filter(|opt_in| cluster.can_opt_in(*opt_in, &server.version)) {
+            // Without the annotation Rancher goes ahead, so an import says no unless the user says yes.
+            let says_no = cluster.route() == Route::Import && !cluster.annotations.contains_key(opt_in.annotation());
+            let choice = cluster.opt_in(opt_in).or(says_no.then_some(false));
+            annotate(opt_in.annotation(), choice.map(|is_on| is_on.to_string()).as_deref());
         }
         (MANAGEMENT, present([("name", json!(id))]), management_spec(server, cluster, secrets))
     };
@@ -119,37 +122,21 @@ fn management_spec(server: &Server, cluster: &Cluster, secrets: &ClusterSecrets)
         let names = Some(pull_secret::source_names(server, cluster, secrets)).filter(|names| !names.is_empty());
         present([("privateRegistryURL", json!(registry.url)), ("privateRegistryPullSecrets", json!(names))])
     });
-    let eks = cluster.eks.as_ref().map(|eks| {
-        json!({"imported": true, "amazonCredentialSecret": eks.credential, "displayName": eks.name, "region": eks.region})
-    });
-    let aks = cluster.aks.as_ref().map(|aks| {
-        json!({
-            "imported": true,
-            "azureCredentialSecret": aks.credential,
-            "clusterName": aks.name,
-            "resourceGroup": aks.resource_group,
-            "resourceLocation": aks.resource_location,
-        })
-    });
-    let gke = cluster.gke.as_ref().map(|gke| {
-        let (scope, place) = if gke.zone.is_empty() { ("region", &gke.region) } else { ("zone", &gke.zone) };
-        json!({
-            "imported": true,
-            "googleCredentialSecret": gke.credential,
-            "clusterName": gke.name,
-            "projectID": gke.project_id,
-            scope: place,
-        })
-    });
-    present([
+    let mut spec = present([
         ("displayName", json!(cluster.name)),
         ("description", json!(cluster.description)),
         ("fleetWorkspaceName", json!(cluster.fleet_workspace_name)),
+        ("agentImageOverride", json!(cluster.agent_image_override)),
         ("importedConfig", json!(registry)),
-        ("eksConfig", json!(eks)),
-        ("aksConfig", json!(aks)),
-        ("gkeConfig", json!(gke)),
-    ])
+    ]);
+    for cloud in cluster.clouds() {
+        let (identity, mut config) = (&value(cluster)[cloud.key()], json!({"imported": true}));
+        for (key, field) in cloud.identity_fields().iter().filter(|(key, _)| !identity[key].is_null()) {
+            config[field] = identity[key].clone();
+        }
+        spec[cloud.config_field()] = config;
+    }
+    spec
 }
 
 /// Variables or an affinity without their empty fields, which Rancher's next write would drop. Server-side apply

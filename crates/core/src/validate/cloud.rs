@@ -1,32 +1,34 @@
 //! Checks the identity of a cluster that is to be registered.
 
 use super::names;
-use crate::{Problems, model::Cluster, tree::Path, wording::quoted};
+use crate::{
+    Capability, Problems, Version,
+    model::{Cloud, Cluster},
+    tree::{Node, Path},
+    wording::quoted,
+};
 
-pub(super) fn check(cluster: &Cluster, path: &Path, problems: &mut Problems) {
+pub(super) fn check(cluster: &Cluster, version: &Version, path: &Path, problems: &mut Problems) {
     let mut clouds = cluster.clouds();
     let Some(cloud) = clouds.next() else {
-        let message = "`register` needs `eks`, `aks` or `gke`; any other cluster takes route `import`";
+        let message = "`register` needs `eks`, `aks`, `gke` or `ack`; any other cluster takes route `import`";
         return problems.error(path.key("route"), message);
     };
     for extra in clouds {
         problems.error(path.key(extra.key()), format!("the cluster already names `{}`", cloud.key()));
     }
     let path = path.key(cloud.key());
-    let (required, credential) = match (&cluster.eks, &cluster.aks, &cluster.gke) {
-        (Some(eks), ..) => (vec![("name", &eks.name), ("region", &eks.region)], &eks.credential),
-        (_, Some(aks), _) => {
-            let place = [("resourceGroup", &aks.resource_group), ("resourceLocation", &aks.resource_location)];
-            ([("name", &aks.name)].into_iter().chain(place).collect(), &aks.credential)
-        }
-        (.., Some(gke)) => {
-            if gke.region.is_empty() == gke.zone.is_empty() {
-                problems.error(path.key("region"), "give either the region or the zone");
-            }
-            (vec![("name", &gke.name), ("projectID", &gke.project_id)], &gke.credential)
-        }
-        (None, None, None) => return,
-    };
+    let identity = Node::of(cluster).field(cloud.key()).clone();
+    let text = |key| identity.field(key).as_str();
+    let is_either = |key: &str| cloud == Cloud::Gke && ["region", "zone"].contains(&key);
+    if cloud == Cloud::Gke && text("region").is_empty() == text("zone").is_empty() {
+        problems.error(path.key("region"), "give either the region or the zone");
+    }
+    if cloud == Cloud::Ack {
+        problems.check(path.clone(), version.require(Capability::Alibaba));
+    }
+    let keys = cloud.identity_fields().iter().map(|(key, _)| *key);
+    let required = keys.filter(|key| *key != "credential" && !is_either(key)).map(|key| (key, text(key)));
     for (key, value) in required {
         if value.is_empty() {
             problems.error(path.key(key), "required");
@@ -39,7 +41,7 @@ pub(super) fn check(cluster: &Cluster, path: &Path, problems: &mut Problems) {
         }
     }
     let is_id = |(namespace, name)| names::dns_label(namespace).and(names::dns_subdomain(name)).is_ok();
-    if !credential.split_once(':').is_some_and(is_id) {
+    if !text("credential").split_once(':').is_some_and(is_id) {
         problems.error(path.key("credential"), "must be a cloud credential's id, such as cattle-global-data:cc-8d7fq");
     }
 }

@@ -3,9 +3,8 @@
 use super::{agent, cloud, each, env, names, resources};
 use crate::{
     Capability, Problems, Version, effective, identity,
-    model::{Affinity, Agent, Cluster, Route},
+    model::{Affinity, Agent, Cluster, OptIn, Route},
     plan,
-    render::VERSION_MANAGEMENT,
     tree::Path,
     wording::quoted,
 };
@@ -18,8 +17,9 @@ pub(super) fn check(cluster: &Cluster, version: &Version, path: &Path, problems:
     }
     names::labels(&cluster.labels, &path.key("labels"), problems);
     names::annotations(&cluster.annotations, &path.key("annotations"), problems);
-    if cluster.annotations.contains_key(VERSION_MANAGEMENT) {
-        problems.error(path.key("annotations").key(VERSION_MANAGEMENT), "set `versionManagement` instead");
+    opt_ins(cluster, version, path, problems);
+    if let Some(image) = &cluster.agent_image_override {
+        problems.check(path.key("agentImageOverride"), image_override(cluster, image));
     }
     for (key, value) in [("fleetWorkspaceName", &cluster.fleet_workspace_name), ("namespace", &cluster.namespace)] {
         if let Some(value) = value {
@@ -109,6 +109,7 @@ fn route(cluster: &Cluster, version: &Version, path: &Path, problems: &mut Probl
         ("namespace", cluster.namespace.is_some()),
         ("kubernetesVersion", cluster.kubernetes_version.is_some()),
         ("versionManagement", cluster.version_management == Some(true)),
+        ("day2Operations", cluster.day2_operations == Some(true)),
     ];
     let present = present.into_iter().filter_map(|(key, is_set)| is_set.then_some(key));
     for key in present.chain(cluster.clouds().map(|cloud| cloud.key())).filter(|key| !route.takes(key)) {
@@ -116,16 +117,39 @@ fn route(cluster: &Cluster, version: &Version, path: &Path, problems: &mut Probl
         problems.error(path.key(key), format!("belongs to route `{}`, not `{}`", owner.key(), route.key()));
     }
     match route {
-        Route::Register => cloud::check(cluster, path, problems),
+        Route::Register => cloud::check(cluster, version, path, problems),
         Route::Custom => {
             let release = cluster.kubernetes_version.as_deref().unwrap_or_default();
             problems.check(path.key("kubernetesVersion"), kubernetes_release(release));
         }
-        Route::Import if cluster.version_management == Some(true) => {
-            problems.check(path.key("versionManagement"), version.require(Capability::VersionManagement));
-        }
         Route::Import | Route::Capi | Route::Existing => {}
     }
+}
+
+fn opt_ins(cluster: &Cluster, version: &Version, path: &Path, problems: &mut Problems) {
+    for opt_in in OptIn::ALL {
+        let (key, choice) = (opt_in.key(), cluster.opt_in(opt_in));
+        if choice == Some(true) && cluster.route().takes(key) {
+            problems.check(path.key(key), version.require(opt_in.capability()));
+        }
+        // Files that Drover has exported may choose day-2 operations by the annotation.
+        let may_be_annotated = opt_in == OptIn::Day2Operations && choice.is_none();
+        if cluster.annotations.contains_key(opt_in.annotation()) && !may_be_annotated {
+            problems.error(path.key("annotations").key(opt_in.annotation()), format!("set `{key}` instead"));
+        }
+    }
+    let lacks_controller = cluster.route() == Route::Import && cluster.version_management != Some(true);
+    if cluster.day2_operations == Some(true) && lacks_controller && version.has(Capability::Day2Operations) {
+        let message = "these need the upgrade controller, which Rancher installs only with `versionManagement: true`";
+        problems.warn(path.key("day2Operations"), message);
+    }
+}
+
+fn image_override(cluster: &Cluster, image: &str) -> Result<(), String> {
+    if cluster.route() == Route::Custom {
+        return Err("a custom cluster has no such field; Rancher's setting `agent-image` applies to it".into());
+    }
+    names::image(image)
 }
 
 fn kubernetes_release(release: &str) -> Result<(), String> {

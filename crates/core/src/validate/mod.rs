@@ -8,6 +8,7 @@ mod env;
 pub mod names;
 mod profiles;
 mod resources;
+mod rewritten;
 mod server;
 
 use std::collections::{HashMap, HashSet};
@@ -39,6 +40,7 @@ pub(crate) fn cluster_file(document: &Node, known: Option<&Server>) -> Result<In
     let ClusterFile { rancher, profiles, mut clusters, .. } = tree::read(document, &Path::root(), &mut misshapen);
 
     let mut problems = Problems::default();
+    rewritten::remove(&mut clusters, &mut problems);
     // Without a usable version, only what no release accepts is reported.
     let version = known.map(|server| server.version.clone()).or_else(|| rancher.version.parse().ok());
     let version = version.unwrap_or_else(Version::newest);

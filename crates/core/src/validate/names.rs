@@ -69,6 +69,12 @@ pub fn registry(url: &str) -> Result<(), String> {
     }
 }
 
+/// Checks that `name` has only the characters of an image's name.
+pub(super) fn image(name: &str) -> Result<(), String> {
+    let is_name = name.bytes().all(|c| c.is_ascii_alphanumeric() || b"./_-:@[]".contains(&c)) && !name.contains("://");
+    if is_name { Ok(()) } else { Err("not an image name such as rancher/rancher-agent:v2.13.8".into()) }
+}
+
 /// Checks the keys and values of labels.
 pub(super) fn labels(labels: &BTreeMap<String, String>, path: &Path, problems: &mut Problems) {
     for (key, value) in labels {

@@ -78,9 +78,13 @@ fn settings(settings: &Settings, version: &Version, path: &Path, problems: &mut 
     if !settings.system_default_registry_pull_secrets.is_empty() {
         problems.check(path.key("system-default-registry-pull-secrets"), version.require(Capability::PullSecrets));
     }
-    if !settings.agent_image.bytes().all(|c| c.is_ascii_alphanumeric() || b"./_-:@[]".contains(&c)) {
-        problems.error(path.key("agent-image"), "not an image name such as rancher/rancher-agent:v2.13.8");
+    problems.check(path.key("agent-image"), names::image(&settings.agent_image));
+    problems.check(path.key("charts-image"), names::image(&settings.charts_image));
+    if version.has(Capability::ChartsImage) && settings.charts_image.is_empty() {
+        let message = "copy this setting from Rancher; without it the first agent lacks Rancher's charts";
+        problems.warn(path.key("charts-image"), message);
     }
+    problems.check(path.key("fleet-default-workspace-name"), names::dns_label(settings.default_workspace()));
     for (agent, key) in
         [(Agent::Cluster, "cluster-agent-default-affinity"), (Agent::Fleet, "fleet-agent-default-affinity")]
     {

@@ -91,3 +91,18 @@ fn no_credential_leaves_the_reader() {
     }
     assert!(!bulk::may_hold_credentials(crate::csv::CLEAN));
 }
+
+#[test]
+fn a_context_at_a_ranchers_own_address_is_no_new_cluster() {
+    let downloaded = kubeconfig(&[
+        ("renamed", "me", "server: 'https://Rancher.example.com:443/'"),
+        ("shop", "me", "server: 'https://rancher.example.com/k8s/clusters/c-7xk2p'"),
+        ("direct", "me", "server: 'https://rancher.example.com:6443'"),
+    ]);
+    let own = "line 3 renamed skipped: it leads to the cluster that a Rancher runs on";
+    assert_rows(&checked(&downloaded), &[own, "line 4 shop skipped", "line 5 direct new"]);
+
+    // A kubeconfig that was downloaded for no cluster has only this context.
+    let alone = kubeconfig(&[("rancher", "rancher", "server: 'https://rancher.example.com'")]).replace("c0", "rancher");
+    assert_rows(&checked(&alone), &["line 3 rancher skipped"]);
+}

@@ -103,3 +103,11 @@ fn a_context_is_recognised_as_a_cluster_that_rancher_has() {
     );
     assert!(batch.pending().is_empty());
 }
+
+#[test]
+fn a_context_at_this_ranchers_address_is_its_own_cluster() {
+    let mut batch = Batch::read(&kubeconfig(&[("renamed", "me", "server: 'https://rancher.example.com'")])).unwrap();
+    plan(&mut batch).unwrap();
+    assert_rows(&batch, &["line 3 renamed exists: the context is for local of this Rancher"]);
+    assert!(batch.pending().is_empty() && batch.unconnected().is_empty());
+}

@@ -27,6 +27,7 @@ fn before() -> Vec<Situation> {
     let holder = object("catalog.cattle.io/v1", "App", "name: old, namespace: cattle-system, finalizers: [wrangler.cattle.io/app]", "");
     let api = object("v1", "Service", "name: kubernetes, namespace: default", "spec: {clusterIP: 172.20.0.1}");
     let id = "id: c-7xk2p";
+    let job = |rest| object("batch/v1", "Job", "name: cattle-cleanup-x7b2k, namespace: default", rest);
     vec![
         (Before, "", setting("server-url", "https://localhost:9443") + &plain, &["server-url"], &["dial its own pod"]),
         (Before, "", mode + &setting("cacerts", "") + &plain, &["strict-without-ca"], &["system-store"]),
@@ -44,6 +45,9 @@ fn before() -> Vec<Situation> {
         (Before, id, agent(FEATURES) + &in_system("v1", "Secret", "cattle-credentials-1a2b3c", "data: {namespace: Yy1vdGhlcg==}") + &plain, &["other-cluster"], &["error [", "`c-other`"]),
         (Before, id, agent(FEATURES) + &plain, &["other-cluster"], &["unsettled ["]),
         (Before, id, agent("").replace("rancher.example", "old.example") + &plain, &["other-server"], &["another Rancher"]),
+        (Before, id, job("") + &plain, &["cleanup-job"], &["error [", "Job `default/cattle-cleanup-x7b2k`", "grep /cattle-cleanup- | xargs"]),
+        (Before, id, object("v1", "Pod", "name: cattle-cleanup-x7b2k-9q, namespace: default", "status: {phase: Pending}") + &plain, &["cleanup-job"], &["Pod `default/"]),
+        (Before, id, job("status: {conditions: [{type: Failed, status: 'True'}]}") + &plain, &[], &[]),
         (Before, id, in_system("v1", "Service", "rancher", "") + &plain, &["hosts-rancher"], &["--ignore hosts-rancher"]),
         (Before, id, namespace("", "status: {phase: Terminating}") + &holder + &plain, &["namespace-terminating"], &["App `old`", "wrangler.cattle.io/app", "app.catalog.cattle.io/old"]),
         (Before, id, hooks.clone() + &object("v1", "Namespace", "name: kube-system", "") + &object("v1", "Namespace", "name: default", "") + &plain, &["leftover-webhooks"], &["error [", "in this order"]),
@@ -77,6 +81,9 @@ fn after() -> Vec<Situation> {
         (After, "", setting("cacerts", "new") + &agent("{name: CATTLE_CA_CHECKSUM, value: 0a1b}"), &["ca-checksum"], &["`0a1b`", "stale"]),
         (After, "", setting("agent-tls-mode", "strict") + &agent(&format!("{FEATURES}, {{name: STRICT_VERIFY, value: 'false'}}")) + &webhook, &["tls-mode"], &["strict"]),
         (After, "", management("", "clusterAgentDeploymentCustomization: {appendTolerations: [{value: a}]}", WAITING), &["invalid-setting"], &["appendTolerations"]),
+        (After, "", management("", "clusterAgentDeploymentCustomization: {appendTolerations: [{value: a}]}", LOST), &["invalid-setting", "undiagnosed"], &["It is not Active"]),
+        (After, "", management("deletionTimestamp: '2027-01-02T09:39:41Z'", "", LOST) + &agent(""), &["removing"], &["Wait until it is gone"]),
+        (After, "", management("", "", &format!("{ACTIVE}, appliedAgentEnvVars: []")) + &agent(&format!("{FEATURES}, {{name: HTTPS_PROXY, value: 'http://127.0.0.1:9'}}")), &["agent-proxy"], &["`HTTPS_PROXY` is not", "force.deploy=true"]),
         (After, "", pod("limits: {memory: 256Mi}", killed), &["out-of-memory"], &["`256Mi`, is too low", "no one limit", "memory: 512Mi"]),
         (After, "", pod("", killed), &["out-of-memory"], &["its node ran out"]),
         (After, "", management("", &added, &applied), &["not-applied"], &["saved but not applied", "c-7xk2p io.cattle.agent.force.deploy"]),
@@ -114,7 +121,7 @@ fn messages() -> Vec<Situation> {
         (ping("Failed to connect to rancher.example.com port 443 after 131072 ms: Couldn't connect to server"), &["connection-timeout"], &[]),
         (ping("Failed to connect to rancher.example.com port 443 after 3 ms: Couldn't connect to server"), &["connection-refused"], &[]),
         (dial("dial tcp 10.0.0.9:443: connect: no route to host"), &["no-route"], &[]),
-        (ping("Could not resolve proxy: proxy.example.com"), &["http-proxy"], &[]),
+        (ping("Could not resolve proxy: proxy.example.com"), &["http-proxy"], &["If the cluster is disconnected", "--print | kubectl"]),
         (ping("Failed to connect to proxy.example.com port 3128 after 2 ms: Couldn't connect to server"), &["http-proxy"], &[]),
         (fatal("Get https://10.43.0.1:443/version: x509: certificate signed by unknown authority"), &["agent-crash"], &[]),
         (ping("The requested URL returned error: 503"), &["rancher-unavailable"], &[]),

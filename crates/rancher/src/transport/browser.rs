@@ -55,8 +55,8 @@ impl Browser {
             None => builder.build(),
         };
         let response = built?.send().await?;
-        let [login, retry_after] = [LOGIN_HEADER, "retry-after"].map(|name| response.headers().get(name));
-        Ok(Response { status: response.status(), login, retry_after, body: response.text().await? })
+        let [login, retry_after, date] = [LOGIN_HEADER, "retry-after", "date"].map(|name| response.headers().get(name));
+        Ok(Response { status: response.status(), login, retry_after, date, body: response.text().await? })
     }
 
     /// A browser does not say why a call failed.

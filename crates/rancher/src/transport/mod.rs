@@ -58,6 +58,8 @@ pub struct Response {
     pub login: Option<String>,
     /// The header `Retry-After`.
     pub retry_after: Option<String>,
+    /// The header `Date`.
+    pub date: Option<String>,
     /// The body.
     pub body: String,
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use futures::{FutureExt, SinkExt, StreamExt, future::LocalBoxFuture};
-use reqwest::{Certificate, Method, RequestBuilder, Url, header, redirect};
+use reqwest::{Certificate, Method, Proxy, RequestBuilder, Url, header, redirect};
 use secrecy::{ExposeSecret, SecretString};
 use tokio_tungstenite::{
     WebSocketStream,
@@ -24,11 +24,12 @@ pub struct Native {
 }
 
 impl Native {
-    /// Prepares to call the Rancher at `url`. With `ca`, which is PEM, only those authorities are trusted.
+    /// Prepares to call the Rancher at `url`. With `ca`, which is PEM, only those authorities are trusted. With
+    /// `proxy`, every call goes through that one, whatever the environment's proxy variables say.
     ///
     /// # Errors
     /// The address, the token or the certificates are malformed. No message quotes them.
-    pub fn new(url: &str, token: SecretString, ca: Option<&str>) -> Result<Self> {
+    pub fn new(url: &str, token: SecretString, ca: Option<&str>, proxy: Option<&str>) -> Result<Self> {
         let unusable = |why: &str| Error::Unusable(why.into());
         let origin = Self::origin_of(url)
             .ok_or_else(|| unusable("Rancher's address must be like https://rancher.example.com"))?;
@@ -49,6 +50,9 @@ impl Native {
         if let Some(ca) = ca {
             let roots = Certificate::from_pem_bundle(ca.as_bytes()).ok().filter(|roots| !roots.is_empty());
             builder = builder.tls_certs_only(roots.ok_or_else(|| unusable("the CA is not a PEM certificate"))?);
+        }
+        if let Some(proxy) = proxy {
+            builder = builder.proxy(Proxy::all(proxy).map_err(|_| unusable("the proxy's address is not a URL"))?);
         }
         let http = builder.build().map_err(|error| {
             Error::Unusable(format!(
@@ -99,9 +103,9 @@ impl Native {
             builder = builder.body(body.clone());
         }
         let response = builder.send().await?;
-        let [login, retry_after] = [LOGIN_HEADER, "retry-after"]
+        let [login, retry_after, date] = [LOGIN_HEADER, "retry-after", "date"]
             .map(|name| response.headers().get(name).and_then(|value| value.to_str().ok()).map(Into::into));
-        Ok(Response { status: response.status().as_u16(), login, retry_after, body: response.text().await? })
+        Ok(Response { status: response.status().as_u16(), login, retry_after, date, body: response.text().await? })
     }
 
     async fn upgrade(&self, path: &str) -> reqwest::Result<reqwest::Upgraded> {

@@ -43,7 +43,8 @@ impl Wish {
             (_, None) => Node::Null,
         };
         let is_local = case.kind() == Some(ClusterKind::Local);
-        let has_connected = case.observed.as_ref().map_or(case.agent_has_connected(), |observed| observed.has_connected());
+        let has_connected =
+            case.observed.as_ref().map_or(case.agent_has_connected(), |observed| observed.has_connected());
         let taints = control_plane_taints(case, component);
         let mut stages = match component {
             Component::Cluster if taints.is_empty() => vec![defaults],

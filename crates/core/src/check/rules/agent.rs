@@ -10,10 +10,9 @@ use crate::{
     ServerUrl,
     check::{Author, Case, Component, Fix, Found, Level, Question, objects::Amounts},
     model::{Agent, Cluster, EnvVar},
-    plan::{json::Json, timeline},
+    plan::{Observed, json::Json, timeline},
     proxy::{self, NO_PROXY},
-    redact,
-    render,
+    redact, render,
     tree::{Node, Path},
 };
 
@@ -57,7 +56,10 @@ pub fn other_cluster(case: &Case<'_>, found: &mut Found) {
         found.add(Level::Error, &seen, cause, DETACH_FIRST);
     } else if is_new && case.agent_has_connected() {
         found.add(Level::Error, "The agent there has connected, and this cluster never has.", cause, DETACH_FIRST);
-    } else if !token.is_empty() && !tokens.is_empty() && (case.known.observed.is_some() || case.author() == Author::Manifest) {
+    } else if !token.is_empty()
+        && !tokens.is_empty()
+        && (case.known.observed.is_some() || case.author() == Author::Manifest)
+    {
         let cause = "The agent belongs to another cluster of this Rancher, or its token has been replaced.";
         let next = format!("{DETACH_FIRST} If it is this cluster's agent, give it the current token:");
         found.add(Level::Error, "The agent's token is not one of this cluster's.", cause, &next).run(REPAIR);
@@ -140,7 +142,8 @@ pub fn bootstrap_reapplied(case: &Case<'_>, found: &mut Found) {
     if !was_rewritten || case.variable("CATTLE_SERVER").is_none() || case.author() != Author::Manifest {
         return;
     }
-    let cause = "The import manifest was applied again, over the agent that Rancher had rewritten. Rancher does not notice.";
+    let cause =
+        "The import manifest was applied again, over the agent that Rancher had rewritten. Rancher does not notice.";
     if case.has_features() {
         let seen = "The agent has the manifest's token and settings, in place of those that Rancher gave it.";
         let cause = format!("{cause} The agent can stay connected, but only until that token is replaced.");
@@ -148,6 +151,30 @@ pub fn bootstrap_reapplied(case: &Case<'_>, found: &mut Found) {
     } else {
         let seen = "The cluster was Active, and its agent has lost `CATTLE_FEATURES`.";
         found.add(Level::Error, seen, cause, NEXT).run(FORCE);
+    }
+}
+
+/// Rancher does not watch the Deployment, so it goes on reporting its own variables after someone else has changed them.
+pub fn proxy_variables(case: &Case<'_>, found: &mut Found) {
+    let management = case.management();
+    let is_recorded = management.has("status.appliedAgentEnvVars") && management.is("AgentDeployed");
+    if !is_recorded || !case.agent().exists() || found.has("bootstrap-reapplied") || found.has("other-cluster") {
+        return;
+    }
+    let value_in = |list: &str, name: &str| {
+        let variable = management.items(list).iter().rfind(|variable| variable.text("name") == name);
+        variable.map_or("", |variable| variable.text("value"))
+    };
+    // The saved value counts too, since Rancher deploys a moment before it reports.
+    let differs = |name: &&str| {
+        let known = ["status.appliedAgentEnvVars", "spec.agentEnvVars"].map(|list| value_in(list, name));
+        !known.contains(&case.variable(name).unwrap_or_default())
+    };
+    let names: Vec<&str> = ["HTTP_PROXY", "HTTPS_PROXY", NO_PROXY].into_iter().filter(differs).collect();
+    if !names.is_empty() {
+        let seen = format!("The agent's `{}` is not what Rancher has for it.", names.join("` and `"));
+        let cause = "Something other than Rancher has changed the Deployment, such as `kubectl rollout undo`.";
+        redeploy(case, found, Level::Warning, &seen, cause);
     }
 }
 
@@ -237,8 +264,9 @@ pub fn missing(case: &Case<'_>, found: &mut Found) {
 
 /// Reports a stale agent. Rancher can replace it only while the tunnel is up.
 fn redeploy(case: &Case<'_>, found: &mut Found, level: Level, seen: &str, cause: &str) {
+    let has_tunnel = case.observed.as_ref().is_some_and(Observed::has_tunnel);
     let (next, command) =
-        if case.is_connected() { ("Have Rancher deploy its agent again.", FORCE) } else { (REPAIR_NEXT, REPAIR) };
+        if has_tunnel { ("Have Rancher deploy its agent again.", FORCE) } else { (REPAIR_NEXT, REPAIR) };
     found.add(level, seen, cause, next).run(command);
 }
 

@@ -1,18 +1,21 @@
-//! What Rancher enforces on an EKS, AKS or GKE cluster: every field of its configuration that is not null.
+//! What Rancher enforces on a cloud cluster: every field of its configuration that is not null.
 
 use serde_json::Value;
 
 use crate::{
     check::{Case, Found, Level},
+    model::Cloud,
     plan::json::Json,
 };
 
 /// The fields that say which cluster it is, or that no operator changes on an existing one.
-const IDENTITY: [&str; 9] = [
+const IDENTITY: [&str; 11] = [
     "imported",
     "displayName",
     "clusterName",
+    "clusterId",
     "region",
+    "regionId",
     "zone",
     "projectID",
     "resourceGroup",
@@ -63,7 +66,7 @@ pub fn drift(case: &Case<'_>, found: &mut Found) {
 
 /// The cloud's short name, what Rancher wants, and what it last saw there.
 fn sides<'a>(case: &'a Case<'_>) -> Option<(&'static str, &'a Value, &'a Value)> {
-    ["eks", "aks", "gke"].into_iter().find_map(|cloud| {
+    Cloud::ALL.into_iter().map(Cloud::rancher_prefix).find_map(|cloud| {
         let [config, upstream] = [format!("spec.{cloud}Config"), format!("status.{cloud}Status.upstreamSpec")]
             .map(|path| case.management().at(&path));
         config.is_object().then_some((cloud, config, upstream))

@@ -2,9 +2,13 @@
 
 use super::signs::{EXEMPT_NEXT, POD_SECURITY_CAUSE, WEBHOOK_CAUSE};
 use crate::{
-    check::{Case, Component, Found, Level, detach::CLEAN_UP, snapshot::WEBHOOKS},
+    check::{
+        Case, Component, Found, Level,
+        detach::{CLEAN_UP, DELETE_JOB, DELETE_WEBHOOKS},
+        snapshot::WEBHOOKS,
+    },
     plan::{ClusterKind, json::Json},
-    render::{AGENT_NAMESPACE, shell_word},
+    render::{AGENT_NAMESPACE, CLEANUP_JOB, shell_word},
     tree::Node,
 };
 
@@ -19,6 +23,21 @@ pub fn hosts_rancher(case: &Case<'_>, found: &mut Found) {
             "Check that this is the cluster that you meant. The CLI goes on all the same with `--ignore hosts-rancher`.",
         );
     }
+}
+
+pub fn cleanup_job(case: &Case<'_>, found: &mut Found) {
+    let has_ended =
+        |job: &Node| ["Complete", "Failed"].iter().any(|name| job.condition(name).string("status") == "True");
+    let job = case.snapshot.all("Job").find(|job| job.name().starts_with(CLEANUP_JOB) && !has_ended(job));
+    // A dump may hold pods and no Jobs.
+    let pod =
+        || case.snapshot.live_pods().find(|pod| pod.namespace() == "default" && pod.name().starts_with(CLEANUP_JOB));
+    let Some(object) = job.or_else(pod) else { return };
+    let seen = format!("Rancher's clean-up {} `default/{}` has not finished.", object.string("kind"), object.name());
+    let cause = "Rancher started it when this cluster was deleted there. A minute after it gets a node, it deletes \
+                 `cattle-system` with whichever agent is in it. It tolerates no taint, so it can wait for months.";
+    let next = "Delete it with its rights. If the cluster has no new agent yet, you can also wait until it is gone.";
+    found.add(Level::Error, &seen, cause, next).run(DELETE_JOB.command);
 }
 
 pub fn terminating(case: &Case<'_>, found: &mut Found) {
@@ -86,13 +105,13 @@ pub fn leftover_webhooks(case: &Case<'_>, found: &mut Found) {
         case.agent().exists() || case.is_connected() || snapshot.object("Service", AGENT_NAMESPACE, "rancher").exists();
     let (next, steps) = if !is_used && (lacks_namespace || level == Level::Error && snapshot.has("Deployment")) {
         (
-            "Clean up in this order. If the first command finds a Service, the cluster hosts a Rancher: stop.",
+            "Clean up in this order. If the second command finds a Service, the cluster hosts a Rancher: stop.",
             &CLEAN_UP[..],
         )
     } else {
         (
             "If the Service is gone, delete the configurations before all else. A running webhook makes new ones.",
-            &CLEAN_UP[2..3],
+            &[DELETE_WEBHOOKS][..],
         )
     };
     let look = "kubectl --context CONTEXT -n cattle-system get service rancher-webhook";

@@ -7,6 +7,7 @@ use super::{
 use crate::{
     check::{Case, Component, Found, Level, Snapshot, scrub::scrub},
     plan::json::Json,
+    redact,
     render::AGENT_NAMESPACE,
     tree::Node,
 };
@@ -61,9 +62,10 @@ pub fn known_failures(case: &Case<'_>, found: &mut Found) {
         let level = if hit.is_retried || sign.evidence == Evidence::Vague { Level::Unsettled } else { Level::Error };
         let clean = scrub(hit.line).replace('`', "'");
         let message = clean.split_once("msg=").map_or(clean.as_str(), |(_, message)| message);
-        let seen = format!("`{}`", &message[..message.floor_char_boundary(LONGEST_QUOTE)]);
+        let seen = format!("`{}`", redact::shortened(message, LONGEST_QUOTE));
         let finding = found.add(level, &seen, cause(case, sign, hit.line), sign.next);
-        finding.run(sign.command);
+        // While an old pod holds the tunnel, Rancher deploys corrected variables by itself.
+        finding.run(if sign.rule == "http-proxy" && case.is_connected() { "" } else { sign.command });
         if hit.is_retried {
             finding.seen += " The agent has tried again since, and the log does not say how that went.";
         }

@@ -26,11 +26,13 @@ const AFTER: &[Question] = &[Question::After];
 
 /// Causes come before their symptoms, since a later rule keeps quiet about what an earlier one has explained.
 pub(super) const RULES: &[Rule] = &[
+    Rule { id: "removing", answers: BOTH, check: rancher::removing },
     Rule { id: "server-url", answers: BOTH, check: rancher::server_url },
     Rule { id: "strict-without-ca", answers: BOTH, check: rancher::strict_without_ca },
     Rule { id: "token-not-ready", answers: BOTH, check: rancher::token_not_ready },
     Rule { id: "invalid-setting", answers: BOTH, check: rancher::invalid_setting },
     Rule { id: "hosts-rancher", answers: BEFORE, check: cluster::hosts_rancher },
+    Rule { id: "cleanup-job", answers: BOTH, check: cluster::cleanup_job },
     Rule { id: "other-server", answers: BOTH, check: agent::other_server },
     Rule { id: "other-cluster", answers: BOTH, check: agent::other_cluster },
     Rule { id: "namespace-terminating", answers: BOTH, check: cluster::terminating },
@@ -48,6 +50,7 @@ pub(super) const RULES: &[Rule] = &[
     Rule { id: "tls-mode", answers: AFTER, check: agent::tls_mode },
     Rule { id: "agent-image", answers: AFTER, check: agent::image },
     Rule { id: "bootstrap-reapplied", answers: AFTER, check: agent::bootstrap_reapplied },
+    Rule { id: "agent-proxy", answers: AFTER, check: agent::proxy_variables },
     Rule { id: "out-of-memory", answers: AFTER, check: agent::out_of_memory },
     // Each of its own rows has an id.
     Rule { id: "", answers: BOTH, check: messages::known_failures },

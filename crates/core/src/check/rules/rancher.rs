@@ -10,7 +10,7 @@ use crate::{
     check::{Case, Component, DUMP_COMMAND, Found, LOG_COMMAND, Level},
     model::Agent,
     plan::{
-        ClusterKind,
+        ClusterKind, Observed,
         applied::{self, Progress, Workload},
         json::Json,
         timeline::{self, StageState},
@@ -19,6 +19,16 @@ use crate::{
     turtles::fleet,
     yaml,
 };
+
+pub fn removing(case: &Case<'_>, found: &mut Found) {
+    if case.observed.as_ref().is_some_and(Observed::is_removing) {
+        let cause = "It has been deleted. That takes seconds, or about two minutes if Rancher has no tunnel to it.";
+        let next = "Wait until it is gone. If it stays for longer, Rancher's log says what it waits for:";
+        found
+            .add(Level::Error, "Rancher is removing this cluster.", cause, next)
+            .run("kubectl --context LOCAL -n cattle-system logs -l app=rancher --tail=500");
+    }
+}
 
 pub fn server_url(case: &Case<'_>, found: &mut Found) {
     let url = case.url().or_else(|| case.variable("CATTLE_SERVER"));
@@ -79,7 +89,7 @@ pub fn not_applied(case: &Case<'_>, found: &mut Found) {
             .add(
                 Level::Error,
                 "Cluster agent: its settings are saved but not applied.",
-                "From 2.11, Rancher overlooks an override that is added beside another, or removed from beside one.",
+                "This release of Rancher overlooks an override that is added beside another, or removed from beside one.",
                 "Force a deploy. Saving the cluster with Drover does that, and so does this:",
             )
             .run(FORCE);
@@ -125,8 +135,14 @@ pub fn fleet_owner(case: &Case<'_>, found: &mut Found) {
 /// The last word, for a cluster that is not known to be well when no rule has said why.
 pub fn undiagnosed(case: &Case<'_>, found: &mut Found) {
     const WAITING: [&str; 2] = ["Waiting for API to be available", "Cluster agent is not connected"];
-    let is_answered =
-        |finding: &crate::check::Finding| finding.severity == Level::Error || messages::is_sign(finding.rule);
+    // None of these takes away a connection: a setting that cannot be deployed leaves the old agent running.
+    const BESIDE_THE_POINT: [&str; 4] = ["invalid-setting", "not-applied", "cloud-drift", "cleanup-job"];
+    let is_cut_off =
+        case.observed.as_ref().is_some_and(|observed| observed.has_connected() && !observed.is_connected());
+    let is_answered = |finding: &crate::check::Finding| {
+        let is_cause = finding.severity == Level::Error && !(is_cut_off && BESIDE_THE_POINT.contains(&finding.rule));
+        is_cause || messages::is_sign(finding.rule)
+    };
     if found.list.iter().any(is_answered) || found.has("token-not-ready") {
         return;
     }

@@ -5,7 +5,7 @@
 
 use self::Evidence::{Dial, Plain, Vague};
 use super::{REPAIR, REPAIR_NEXT};
-use crate::check::{DUMP_COMMAND, LOG_COMMAND, detach::CLEAN_UP};
+use crate::check::{DUMP_COMMAND, LOG_COMMAND, detach::DELETE_WEBHOOKS};
 
 pub const STRICT_CAUSE: &str = "In strict mode the agent trusts only the authority in `cacerts`, and has none.";
 pub const STRICT_NEXT: &str = "Give Rancher its CA certificate as `cacerts`, or for a public CA set `agent-tls-mode` to \
@@ -20,7 +20,6 @@ pub const EXEMPT_NEXT: &str = "Exempt Rancher's namespaces, as its own `rancher-
 pub const WEBHOOK_CAUSE: &str = "The API server still calls Rancher's webhook, and refuses changes to namespaces and \
                                  Secrets while nothing answers.";
 const DESCRIBE: &str = "kubectl --context CONTEXT -n cattle-system describe pods";
-const ROLL_BACK: &str = "kubectl --context CONTEXT -n cattle-system rollout undo deployment/cattle-cluster-agent";
 
 /// One kind of message.
 pub struct Sign {
@@ -101,7 +100,7 @@ pub const SIGNS: &[Sign] = &[
     sign("http-proxy", Dial, [
         "resolve proxy|proxyconnect|CONNECT tunnel failed|from proxy after CONNECT|Proxy CONNECT|Proxy Authentication Required|returned error: 407|proxy: unknown scheme",
         "The HTTP proxy in the agent's variables cannot be reached, wants a login, or refuses the address.",
-        "Correct `HTTPS_PROXY`, or put the address in `NO_PROXY`. If an edit caused this, undo it in Rancher and on the cluster:", ROLL_BACK]),
+        "Correct `HTTPS_PROXY`, or put the address in `NO_PROXY`, in Rancher. If the cluster is disconnected, Rancher cannot deploy that, so then apply its manifest once.", REPAIR]),
     sign("dns", Dial, [
         "Could not resolve host|no such host|server misbehaving|Resolving timed out|dial tcp: lookup",
         "Pods cannot resolve Rancher's name. They ask the cluster's DNS, so a name that works on the nodes may not work there.",
@@ -134,7 +133,7 @@ pub const SIGNS: &[Sign] = &[
          kubectl --context CONTEXT label --overwrite namespace cattle-fleet-system pod-security.kubernetes.io/enforce=privileged"]),
     sign("leftover-webhooks", Plain, [
         "failed calling webhook&rancher.cattle.io&not found", WEBHOOK_CAUSE,
-        "Delete its configurations before all else. A running webhook makes new ones.", CLEAN_UP[2].command]),
+        "Delete its configurations before all else. A running webhook makes new ones.", DELETE_WEBHOOKS.command]),
     sign("admission", Plain, [
         "cattle|fleet-agent|rancher-webhook&denied the request|denied request|exceeded quota|failed quota",
         "A policy or a quota of the cluster refuses one of Rancher's objects.",

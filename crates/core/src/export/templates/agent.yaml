@@ -7,6 +7,11 @@
 {{ toPrettyJson . }}
   {{- end }}
 {{- else if not (lookup "apps/v1" "Deployment" "cattle-system" "cattle-cluster-agent") }}
+  {{- range (lookup "batch/v1" "Job" "default" "").items }}
+    {{- if hasPrefix "cattle-cleanup-" .metadata.name }}
+      {{- fail (printf "Rancher's clean-up Job default/%s would delete the agent. Wait until it is gone, or delete it." .metadata.name) }}
+    {{- end }}
+  {{- end }}
   {{- $objects := list }}
   {{- range .Values.support }}
     {{- if not (lookup .apiVersion .kind (.metadata.namespace | default "") .metadata.name) }}

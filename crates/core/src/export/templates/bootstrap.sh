@@ -5,10 +5,14 @@ while true; do
     echo "The agent exists and belongs to Rancher. Nothing was changed."
     exit 0
   fi
-  if kubectl -n cattle-system get secret drover-credentials -o name; then
+  jobs=$(kubectl -n default get jobs -o name)
+  if echo "$jobs" | grep /cattle-cleanup-; then
+    echo "Waiting for Rancher's clean-up Job to go, since it would delete the agent. You can delete that Job."
+  elif kubectl -n cattle-system get secret drover-credentials -o name; then
     break
+  else
+    echo "Waiting for the Secret drover-credentials."
   fi
-  echo "Waiting for the Secret drover-credentials."
   sleep 10
 done
 kubectl apply -f support.yaml

@@ -3,6 +3,9 @@
 # Read the first plan of a cluster that exists: the provider removes labels, annotations and parts of an agent's
 # settings that are not written here. That plan and the state hold tokens, so keep both private and out of Git.
 #
+# When the provider updates an agent's block, it can erase the cluster's webhook settings, image override and pull
+# secrets, and no plan shows that. Keep those in the cluster file, so that this export prevents such an update.
+#
 # Remove: `destroy` is refused, and so is a plan that lacks a cluster's file, since both would delete the cluster
 # from Rancher. To let go of a cluster and leave it running, use the command at the top of its file.
 

@@ -9,7 +9,7 @@ use super::{
 use crate::{
     Capability, ClusterSecrets,
     export::subject::Subject,
-    model::{Agent, Route},
+    model::{Agent, Route, bookkeeping},
     render,
     validate::EFFECTS,
 };
@@ -47,6 +47,11 @@ const CLOUDS: [(&str, &str, Fields); 3] = [
     ),
 ];
 
+const AGENT_BLOCKS: [(Agent, &str); 2] = [
+    (Agent::Cluster, "cluster_agent_deployment_customization"),
+    (Agent::Fleet, "fleet_agent_deployment_customization"),
+];
+
 const FROZEN: &str = "Terraform never updates a registered EKS or GKE cluster: with any update the provider also sends empty \
                       cloud settings, which Rancher would enforce. Change its settings with `drover apply`.";
 const NO_NEW_REGISTRY: &str = "The rancher2 provider waits in vain when it creates a cluster with a registry in Rancher 2.15 \
@@ -56,12 +61,17 @@ const NO_RANCHER_KEYS: &str = "The rancher2 provider cannot set labels and annot
 const TRIMMED: &str =
     "Rancher trims the text that the rancher2 provider sends, so it is written without outer white space.";
 const NO_WEBHOOK: &str = "The rancher2 provider cannot set `webhook`. Set it with `drover apply`.";
+const NO_IMAGE_OVERRIDE: &str = "The rancher2 provider cannot set `agentImageOverride`. Set it with `drover apply`.";
 const NO_PULL_SECRETS: &str = "The rancher2 provider cannot set `registry.pullSecrets`, and Rancher's agents cannot log in to \
-                               the registry without them. Set them with `drover apply`, and again after Terraform \
-                               updates the cluster.";
-const NO_FLEET_SCHEDULING: &str = "Version 13 of the rancher2 provider cannot set the Fleet agent's `schedulingCustomization`. Set it with `drover apply`.";
-const NO_OTHER_RESOURCES: &str = "The rancher2 provider cannot set resources other than CPU and memory. Set them with \
-                                  `drover apply`, and again after Terraform updates the cluster.";
+                               the registry without them. Set them with `drover apply`.";
+const NO_OTHER_RESOURCES: &str =
+    "The rancher2 provider cannot set resources other than CPU and memory. Set them with `drover apply`.";
+/// The notes on settings that the provider lacks, and erases when it updates an agent's block.
+const ERASABLE: [&str; 4] = [NO_WEBHOOK, NO_IMAGE_OVERRIDE, NO_PULL_SECRETS, NO_OTHER_RESOURCES];
+const AGENTS_FROZEN: &str = "Terraform sets the agents' blocks only when it creates this cluster, because an update of \
+                             them would erase the settings that the provider lacks. Change them with `drover apply`.";
+const NEWER_PROVIDER: &str = "The Fleet agent's `schedulingCustomization` needs version 14.1 or later of the rancher2 \
+                              provider. If yours is older, run `tofu init -upgrade`.";
 const NO_ZERO_SECONDS: &str =
     "The rancher2 provider cannot set `tolerationSeconds` below 1, so such a toleration is written with 1.";
 const NO_ANY_EFFECT: &str = "The rancher2 provider has no toleration for every effect, so one is written for each.";
@@ -101,18 +111,30 @@ pub fn resource(subject: &Subject, label: &str, is_adopted: bool, notes: &mut Ve
     // In the cluster file, an absent field means "leave alone". To the provider it means "remove".
     let optional =
         [("description", "description"), ("agent_env_vars", "agentEnvVars"), ("imported_config", "importedConfig")];
-    let mut ignored: Vec<&str> =
-        optional.iter().filter(|(_, field)| spec.get(field).is_none()).map(|pair| pair.0).collect();
-    for (agent, block) in [
-        (Agent::Cluster, "cluster_agent_deployment_customization"),
-        (Agent::Fleet, "fleet_agent_deployment_customization"),
-    ] {
-        match spec.get(agent.rancher_field()) {
-            Some(settings) => body = body.block(block, customization(agent, settings, notes)),
-            None => ignored.push(block),
+    let mut ignored: Vec<String> =
+        optional.iter().filter(|(_, field)| spec.get(field).is_none()).map(|pair| pair.0.into()).collect();
+    for (agent, block) in AGENT_BLOCKS {
+        if let Some(settings) = spec.get(agent.rancher_field()) {
+            body = body.block(block, customization(agent, settings, notes));
         }
     }
     note(notes, NO_WEBHOOK, subject.cluster.webhook.is_some());
+    note(notes, NO_IMAGE_OVERRIDE, subject.cluster.agent_image_override.is_some());
+
+    // To update an agent's block the provider replaces the cluster's whole spec, and no plan shows what that erases.
+    let has_erasable = !subject.pull_secrets.is_empty() && subject.cluster.registry.is_some()
+        || ERASABLE.iter().any(|text| notes.contains(text));
+    for (agent, block) in AGENT_BLOCKS {
+        let is_set = spec.get(agent.rancher_field()).is_some();
+        note(notes, AGENTS_FROZEN, is_set && has_erasable);
+        if !is_set || has_erasable {
+            ignored.push(block.into());
+        }
+    }
+    // The provider leaves alone only the keys under `cattle.io/` and `rancher.io/`, and would remove these each time.
+    if object["metadata"].get("annotations").is_some() {
+        ignored.extend(bookkeeping::REWRITTEN.map(|key| format!("annotations[{}]", hcl::string(key))));
+    }
 
     let is_frozen = subject.cluster.eks.is_some() || subject.cluster.gke.is_some();
     note(notes, FROZEN, is_frozen);
@@ -120,12 +142,12 @@ pub fn resource(subject: &Subject, label: &str, is_adopted: bool, notes: &mut Ve
     if is_frozen {
         lifecycle = lifecycle.code("ignore_changes", "all");
     } else if !ignored.is_empty() {
-        lifecycle = lifecycle.code("ignore_changes", hcl::list(ignored.into_iter().map(Into::into)));
+        lifecycle = lifecycle.code("ignore_changes", hcl::list(ignored));
     }
     if subject.cluster.id.is_some() && subject.cluster.route() == Route::Import {
         // Adopted under the wrong route, a cloud cluster would be updated with empty cloud settings.
         let is_import = Body::default()
-            .code("condition", r#"!contains(["AKS", "EKS", "GKE"], self.driver)"#)
+            .code("condition", r#"!contains(["AKS", "Alibaba", "EKS", "GKE"], self.driver)"#)
             .text("error_message", "Rancher administers this cluster in its cloud, so its route is not import.");
         lifecycle = lifecycle.block("postcondition", is_import);
     }
@@ -192,9 +214,9 @@ fn customization(agent: Agent, settings: &Value, notes: &mut Vec<&'static str>) 
     if has_amounts {
         body = body.block("override_resource_requirements", amounts);
     }
-    match settings.get("schedulingCustomization") {
-        Some(own) if agent == Agent::Cluster => body = body.block("scheduling_customization", scheduling(own)),
-        own => note(notes, NO_FLEET_SCHEDULING, own.is_some()),
+    if let Some(own) = settings.get("schedulingCustomization") {
+        note(notes, NEWER_PROVIDER, agent == Agent::Fleet);
+        body = body.block("scheduling_customization", scheduling(own));
     }
     body
 }

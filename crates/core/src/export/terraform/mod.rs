@@ -29,8 +29,8 @@ pub fn check(request: &Request) -> Result<(), Problems> {
 
 pub fn render(request: &Request) -> Output {
     if !is_covered(request.cluster) {
-        let note =
-            "The Terraform export covers only the routes import and register. Other clusters are left out of it.";
+        let note = "The Terraform export covers only the routes import and register, and the provider lacks Alibaba ACK. \
+             Other clusters are left out of it.";
         return Output { files: Vec::new(), notes: vec![note] };
     }
     let subject = Subject::new(request);
@@ -71,7 +71,7 @@ pub fn render(request: &Request) -> Output {
 }
 
 fn is_covered(cluster: &Cluster) -> bool {
-    matches!(cluster.route(), Route::Import | Route::Register)
+    matches!(cluster.route(), Route::Import | Route::Register) && cluster.ack.is_none()
 }
 
 /// The cluster's name in HCL and in `TF_VAR_…`. Names have no `_`, so no two get the same.

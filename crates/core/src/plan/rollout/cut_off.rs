@@ -20,7 +20,7 @@ use crate::{
 pub fn cut_off(changes: &[Change]) -> Vec<Observed> {
     // The names of such values, and for each value how many connected clusters have it.
     let (mut names, mut holders) = (Vec::<(&Field, String)>::new(), HashMap::<String, usize>::new());
-    let connected = changes.iter().filter(|change| change.base().is_some_and(Observed::is_connected));
+    let connected = changes.iter().filter(|change| change.base().is_some_and(Observed::has_tunnel));
     for edit in connected.flat_map(|change| &change.edits).filter(|edit| risk::can_cut_off(edit)) {
         let [before, after] = [&edit.before, &edit.after].map(|side| entry::all([(&edit.field, side)]));
         for name in before.iter().chain(&after).filter(|entry| risk::is_vital(entry)).map(Entry::name) {
@@ -39,9 +39,7 @@ pub fn cut_off(changes: &[Change]) -> Vec<Observed> {
         for (field, name) in &names {
             for value in spellings(&entry::all([(*field, base.value(field))]), name) {
                 match holders.get_mut(&value) {
-                    Some(count) if base.is_connected() => {
-                        *count += usize::from(base.agents().contains(&Agent::Cluster))
-                    }
+                    Some(count) if base.has_tunnel() => *count += usize::from(base.agents().contains(&Agent::Cluster)),
                     Some(_) => suspects.push((base, value)),
                     None => {}
                 }

@@ -51,7 +51,7 @@ impl Rollout {
         // Those that an earlier run may have harmed, the others, and those that can prove nothing or are Rancher's own.
         let mut parts = [Vec::new(), Vec::new(), Vec::new()];
         for change in changes {
-            let mut step = Step::new(change, change.base().is_some_and(Observed::is_connected), has_waves);
+            let mut step = Step::new(change, change.base().is_some_and(Observed::has_tunnel), has_waves);
             let before = earlier.get(&step.id).and_then(|place| resumed[*place].take()).filter(|before| before.is_gate);
             (step.was_connected, step.is_gate) =
                 (step.was_connected || before.is_some(), step.is_gate || before.is_some());

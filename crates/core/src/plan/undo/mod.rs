@@ -2,7 +2,7 @@
 
 mod replay;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use serde_json::Value;
 
@@ -104,17 +104,21 @@ pub fn is_finished(record: &Value) -> bool {
     record[FINISHED] == true
 }
 
+/// The ids of the clusters in a record.
+pub fn ids(record: &Value) -> BTreeSet<&str> {
+    record.items("edits").iter().map(|edit| edit.text("id")).collect()
+}
+
 /// What a record is about, as a phrase.
 pub fn describe(record: &Value) -> String {
-    let (mut fields, mut clusters) = (Vec::new(), HashMap::<String, usize>::new());
+    let mut fields = Vec::new();
     for edit in record.items("edits") {
-        clusters.insert(edit.text("id").into(), 0);
         let field = quoted(edit.text("field"));
         if fields.len() < 5 && !fields.contains(&field) {
             fields.push(field);
         }
     }
-    format!("{}: {}", count(clusters.len(), "cluster"), fields.join(", "))
+    format!("{}: {}", count(ids(record).len(), "cluster"), fields.join(", "))
 }
 
 /// Checks that this is a record, and one for this Rancher.

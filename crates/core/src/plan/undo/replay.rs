@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::{KEPT, PASSWORD, QUEUED, WAITING, WAVES, check, is_finished};
 use crate::{
     Problems, Server,
+    model::bookkeeping::REWRITTEN,
     plan::{
         Change, Field, Observed, Plan,
         change::Edit,
@@ -72,7 +73,7 @@ fn replay(server: &Server, record: &Value, observed: &[Observed], is_undo: bool)
         };
         let cluster = by_id.get(entry.text("id")).ok_or("Rancher no longer shows the cluster");
         match cluster.and_then(|cluster| Ok((*cluster, step(entry, cluster, is_undo)?))) {
-            _ if is_undo && entry.has(QUEUED) => {}
+            _ if is_undo && entry.has(QUEUED) || is_rewritten(entry) => {}
             Ok((_, edit)) if entry.has(QUEUED) && edit.before == edit.after => {}
             Ok((cluster, edit)) => {
                 if is_undo && entry.has(PASSWORD) {
@@ -88,18 +89,25 @@ fn replay(server: &Server, record: &Value, observed: &[Observed], is_undo: bool)
         }
     }
     for (cluster, [to_make, made], was_connected) in found {
-        let saved = Change::of_edits(cluster, made);
-        let mut change = Change::of_edits(cluster, to_make);
+        let saved = Change::of_edits(server, cluster, made);
+        let mut change = Change::of_edits(server, cluster, to_make);
         change.minds_cluster_agent |= saved.minds_cluster_agent;
         if change.is_empty() { rest.saved.push((saved, was_connected)) } else { rest.plan.changes.push(change) }
     }
     Ok(rest)
 }
 
+/// Whether this is an edit of an annotation that Rancher sets itself, and has put back since.
+fn is_rewritten(entry: &Value) -> bool {
+    entry.text("field").strip_prefix("annotations.").is_some_and(|key| REWRITTEN.contains(&key))
+}
+
 /// The edit from what the cluster has to the side that is wanted. Both are the same if it is there already.
 fn step(entry: &Value, cluster: &Observed, is_undo: bool) -> Result<Edit, &'static str> {
     let field = Field(entry.text("field").into());
-    if !field.exists() || places::of(cluster, &field).is_empty() {
+    if cluster.is_removing() {
+        return Err("Rancher is removing the cluster");
+    } else if !field.exists() || places::of(cluster, &field).is_empty() {
         return Err("the cluster has no such setting");
     }
     let now = cluster.value(&field);
