@@ -106,13 +106,12 @@ async fn detach_deletes_only_what_survives() {
         drover.run(&format!("detach {name} --yes")).is(1, "DESTROYS");
     }
     drover.run("detach warehouse --yes").is(1, "A Cluster API cluster has the same");
-    drover.run("detach shop-eu --dry-run").is(0, "only disconnects").is(0, "\n  warehouse\n").is(0, "5. Delete");
+    drover.run("detach shop-eu --dry-run").is(0, "only disconnects").is(0, "\n  warehouse\n").is(0, "9. Delete");
     drover.run("detach shop-eu").is(2, "--yes");
     assert!(testbed.requests().iter().all(|request| request.method == "GET"));
 
     drover.run("detach payments --yes").is(0, "stays in the cloud");
     drover.run("detach old-lab --yes -o json").is(0, "leaves everything").is(0, "\"detached\": true");
     Drover::of(&testbed, &testbed.facts().restricted_token).run("detach shop-us --yes").is(0, "detached c-shpus");
-    let is_gone = |list: &serde_json::Value| list.items("items").len() == 11;
-    local.wait_until(CLUSTERS, is_gone).await.unwrap();
+    assert_eq!(local.get(CLUSTERS).await.unwrap().items("items").len(), 11, "each was gone when `detach` ended");
 }

@@ -132,7 +132,7 @@ impl Bed {
     pub async fn rancher(&self, user: User) -> Rancher {
         let facts = self.testbed.facts();
         let ca = fs::read_to_string(&facts.ca_file).unwrap();
-        Rancher::connect(Native::new(&facts.url, self.token(user).into(), Some(&ca)).unwrap()).await.unwrap()
+        Rancher::connect(Native::new(&facts.url, self.token(user).into(), Some(&ca), None).unwrap()).await.unwrap()
     }
 
     /// Reads from the API server behind the stand-in.

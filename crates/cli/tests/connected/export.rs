@@ -86,7 +86,7 @@ async fn a_proxy_password_stays_in_rancher_and_out_of_sight(version: Version) {
         describe("http://proxy.example.com:3128", "");
         let record = format!("{user:?}.json");
         let applied = bed.drover(user, &format!("apply clusters.yaml --yes --record {record} -o json")).await.ok();
-        applied.says("rollout undo deployment/cattle-cluster-agent");
+        applied.says("set env deployment/cattle-cluster-agent");
         assert_eq!(variables().await, json!([original[0], {"name": "NO_PROXY", "value": "*"}]));
         bed.assert_no_secret(&std::fs::read_to_string(bed.path(&record)).unwrap()).await;
         bed.drover(user, &format!("undo {record} --yes")).await.ok();

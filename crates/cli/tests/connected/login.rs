@@ -2,6 +2,10 @@
 
 use drover_testbed::{Options, Version};
 use serde_json::json;
+use tokio::{
+    io::{AsyncBufReadExt, BufReader},
+    net::TcpListener,
+};
 
 use crate::bed::{Bed, User::*, options};
 
@@ -31,6 +35,18 @@ async fn a_token_goes_only_to_its_own_verified_rancher() {
     bed.write(".rancher/cli2.json", &json!({"CurrentServer": "a", "Servers": {"a": server}}).to_string());
     assert!(!list(&all, &[]).await.ok().says("shop-us").out.contains("shop-eu"));
     list(&["RANCHER_TOKEN"], &[]).await.ok();
+
+    // The login's own proxy is used even for an address that the environment exempts.
+    let proxy = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let mut proxied = server.clone();
+    proxied["proxyUrl"] = format!("http://{}", proxy.local_addr().unwrap()).into();
+    bed.write("proxied/cli2.json", &json!({"CurrentServer": "a", "Servers": {"a": proxied}}).to_string());
+    let first_line = async { BufReader::new(proxy.accept().await.unwrap().0).lines().next_line().await.unwrap() };
+    tokio::select! {
+        line = first_line => assert_eq!(line.unwrap(), format!("CONNECT {} HTTP/1.1", facts.url.trim_start_matches("https://"))),
+        run = list(&all, &[("RANCHER_CONFIG_DIR", "proxied"), ("NO_PROXY", "*")]) => panic!("it went past the proxy: {run:?}"),
+    }
+
     bed.testbed.clear_requests();
     let alias = facts.url.replace("127.0.0.1", "localhost");
     list(&["RANCHER_TOKEN"], &[("RANCHER_URL", &alias)]).await.fails(2, "log in to this Rancher");

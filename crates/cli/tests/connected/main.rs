@@ -6,8 +6,10 @@ mod conflicts;
 mod edits;
 mod export;
 mod faults;
+mod freshness;
 mod live;
 mod login;
+mod registry;
 mod rollouts;
 mod routes;
 #[path = "../support/run.rs"]

@@ -107,7 +107,7 @@ async fn a_canary_that_starts_but_cannot_connect_stops_the_rollout() {
     let bed = Bed::start(Options { step_millis: 700, ..options(Version::OLDEST) }).await;
     describe(&bed, "agentEnvVars: [{name: HTTPS_PROXY, value: 'http://proxy.invalid:3128'}]");
     let first = bed.drover(Admin, &format!("{APPLY} --canary shop-us --wave-timeout 8")).await;
-    let first = first.fails(1, "stuck: shop-us").says("rollout undo");
+    let first = first.fails(1, "stuck: shop-us").says("set env deployment/cattle-cluster-agent HTTPS_PROXY-");
     assert_eq!(bed.take_writes().len(), 1);
 
     // The retry of a CI job has no record, and must not cut off a second canary.

@@ -29,6 +29,7 @@ async fn an_import_is_created_and_connected_once(version: Version) {
     let [created] = &bed.named("shop").await[..] else { panic!("not one cluster") };
     let upgrades = created.annotation("rancher.io/imported-cluster-version-management");
     assert_eq!(upgrades, if is_newest { "false" } else { "" });
+    assert_eq!(created.annotation("rancher.io/operations-enabled"), upgrades);
 
     bed.drover(Restricted, "connect shop").await.fails(2, "--context");
     bed.drover(Restricted, "connect shop --context other --yes").await.fails(1, "cannot use the context `other`");
@@ -149,4 +150,14 @@ async fn cloud_and_custom_clusters_are_created(version: Version) {
     assert_eq!(bed.cluster("c-a1b3e").await.annotation("field.cattle.io/creatorId"), "user-admin");
     let printed = bed.drover(Admin, "connect chosen --print").await.ok().says("keep it out of Git");
     assert_eq!(printed.err, "");
+}
+
+#[tokio::test]
+async fn eks_in_china_is_listed_at_its_own_address() {
+    let bed = Bed::start(options(Version::NEWEST)).await;
+    let eks = "{name: a, region: cn-north-1, credential: 'cattle-global-data:cc-eks01'}";
+    bed.describe(&[format!("name: beijing, route: register, eks: {eks}")]);
+    bed.drover(Admin, "plan clusters.yaml").await.ok();
+    let is_listing = |url: &str| url == "/meta/proxy/eks.cn-north-1.amazonaws.com.cn/clusters";
+    assert!(bed.testbed.requests().iter().any(|request| is_listing(&request.url)));
 }

@@ -72,6 +72,9 @@ impl Bed {
         fs::create_dir(bed.home().join(".kube"))?;
         fs::write(bed.home().join(".kube/config"), kubeconfig.to_string())?;
         let facts = bed.testbed.facts().clone();
+        bed.set("RANCHER_URL", &facts.url);
+        bed.set("RANCHER_TOKEN", &facts.admin_token);
+        bed.set("RANCHER_CA_FILE", &facts.ca_file.display().to_string());
         bed.set("TF_VAR_rancher_url", &facts.url);
         bed.set("TF_VAR_rancher_token", &facts.admin_token);
         Ok(bed)
@@ -85,6 +88,11 @@ impl Bed {
     /// Sets one of the shell's variables.
     pub fn set(&mut self, name: &str, value: &str) {
         self.variables.push((name.into(), value.into()));
+    }
+
+    /// Writes a cluster file with this cluster into the shell's home.
+    pub fn describe(&self, name: &str, cluster: &Value) -> Result<()> {
+        Ok(fs::write(self.home().join(name), json!({"version": 1, "clusters": [cluster]}).to_string())?)
     }
 
     /// Runs `drover render` on these clusters, with no secrets.
@@ -188,15 +196,17 @@ impl Bed {
     pub async fn assert_bootstrap_has_text(&self) -> Result<()> {
         let agent = self.agent().await?;
         assert!(!is_rewritten(&agent));
+        assert!(variable(&agent, "CATTLE_FEATURES")["value"].as_str().is_some_and(|list| list.contains("fleet=false")));
         assert_eq!(variable(&agent, "NOTE")["value"], AWKWARD);
         assert_eq!(variable(&agent, "N")["value"], "yes");
         Ok(())
     }
 }
 
-/// Whether the Deployment has the variable that only Rancher's own version has.
+/// Whether the Deployment has the features, which Rancher's manifest lacks, and not the Secret of an export.
 pub fn is_rewritten(agent: &Value) -> bool {
-    !variable(agent, "CATTLE_FEATURES").is_null()
+    let secret = &agent["spec"]["template"]["spec"]["volumes"][0]["secret"]["secretName"];
+    !variable(agent, "CATTLE_FEATURES").is_null() && secret != "drover-credentials"
 }
 
 /// One of the Deployment's variables.

@@ -7,7 +7,7 @@ use drover_testbed::{Method, condition};
 use serde_json::json;
 
 use crate::{
-    bed::{Bed, CLUSTERS, is_rewritten},
+    bed::{Bed, CLUSTERS, is_rewritten, variable},
     terraform::{APPLY, EMPTY_PLAN, id_of},
 };
 
@@ -71,7 +71,32 @@ async fn plain_manifest_undoes_the_rewrite_and_the_manual_repairs_it() -> Result
     download(&bed, &id, "fresh.yaml").await?;
     bed.sh(&commands("fresh.yaml")?)?;
     bed.sh(&commands("force.deploy")?)?;
-    bed.handed_over(&id).await.map(drop)
+    let agent = bed.handed_over(&id).await?;
+
+    let leaked = bed.token(&id).await?;
+    bed.sh(&commands("default-token")?)?;
+    bed.testbed.settle().await?;
+    assert_ne!(bed.token(&id).await?, leaked);
+    bed.assert_untouched(&id, &agent, "replacing the token").await
+}
+
+#[tokio::test]
+async fn drovers_manifest_stays_connected_when_it_is_applied_again() -> Result<()> {
+    let bed = Bed::start().await?;
+    bed.describe("shop.yaml", &json!({"name": "shop", "route": "import"}))?;
+    bed.sh("\"$DROVER\" apply ~/shop.yaml --yes; \"$DROVER\" connect shop --print > agent.yaml")?;
+    let id = id_of(&bed, "shop").await?;
+    let apply = "kubectl --context CLUSTER apply -f agent.yaml";
+    bed.sh(apply)?;
+    let rewritten = bed.handed_over(&id).await?;
+
+    bed.sh(apply)?;
+    let reapplied = bed.agent().await?;
+    assert_ne!(reapplied["spec"], rewritten["spec"]);
+    assert_eq!(variable(&reapplied, "CATTLE_FEATURES"), variable(&rewritten, "CATTLE_FEATURES"));
+    assert_eq!(condition(&bed.cluster(&id).await?, "Ready"), "True");
+    bed.refused("\"$DROVER\" doctor shop --context CLUSTER", "warning [bootstrap-reapplied]");
+    Ok(())
 }
 
 #[tokio::test]

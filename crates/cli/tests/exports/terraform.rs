@@ -22,12 +22,16 @@ async fn second_plan_is_empty_and_removal_is_harmless() -> Result<()> {
     let said = bed.sh(APPLY)?;
     let id = id_of(&bed, "shop").await?;
     assert!(!said.contains(&bed.token(&id).await?));
-    let agent = bed.handed_over(&id).await?;
+    bed.handed_over(&id).await?;
     // The API that the provider uses trims text.
     bed.assert_saved(&id, &serde_json::from_str(&shop().to_string().replace("\\n\"", "\""))?).await?;
     bed.sh(EMPTY_PLAN)?;
 
+    // Rancher keeps the hash of its agent's token in an annotation, which the provider does not know for Rancher's.
+    assert!(bed.cluster(&id).await?["metadata"]["annotations"]["io.cattle.agent.registration-token-hash"].is_string());
+    bed.testbed.rotate_system_token(&id).await?;
     bed.testbed.rotate_token(&id).await?;
+    let agent = bed.handed_over(&id).await?;
     bed.sh(EMPTY_PLAN)?;
     for step in [
         APPLY,

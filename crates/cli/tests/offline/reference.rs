@@ -41,7 +41,12 @@ fn the_agent_has_the_features_that_its_rancher_would_deploy() {
         ("v2.13.8", "", "", value(embedded, false, "turtles=false,ui-sql-cache=true")),
         ("v2.14.4", "ui-sql-cache: false", "", value("", false, "turtles=false,ui-sql-cache=false")),
         ("v2.15.0", "", "", value("", false, "turtles=false,ui-sql-cache=true")),
-        ("v2.15.0", "managed-system-upgrade-controller: false", opted_in, value("", false, "turtles=false,ui-sql-cache=true")),
+        (
+            "v2.15.0",
+            "managed-system-upgrade-controller: false",
+            opted_in,
+            value("", false, "turtles=false,ui-sql-cache=true"),
+        ),
         ("v2.16.0", "", "", value("", false, "turtles=false")),
         ("v2.15.0", "", own, "fleet=true".into()),
     ];
