@@ -1,4 +1,4 @@
-//! The two users, and what Kubernetes' RBAC objects grant them. Steve and Norman filter lists by these grants.
+//! The three users, and what Kubernetes' RBAC objects grant them. Steve and Norman filter lists by these grants.
 
 use std::sync::Arc;
 
@@ -11,6 +11,7 @@ use crate::store::Resource;
 
 pub const ADMIN: &str = "user-admin";
 pub const RESTRICTED: &str = "u-restricted";
+pub const MEMBER: &str = "u-member";
 
 #[derive(Clone)]
 pub struct User {

@@ -22,6 +22,7 @@ mod version;
 
 pub use client::{Client, Reply};
 pub use control_plane::ControlPlane;
+pub use controllers::restart::Reconnect;
 pub use model::state::condition;
 pub use options::Options;
 pub use reqwest::Method;

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use anyhow::Result;
 use serde_json::Value;
@@ -16,14 +17,18 @@ use crate::controllers::twin;
 use crate::json::Json;
 use crate::options::Options;
 use crate::server::faults::Faults;
+use crate::server::steve::freeze::Freeze;
 use crate::server::steve::types::Types;
 use crate::store::{Listener, Resource, Store};
 use crate::version::Version;
 
 pub const MANAGEMENT: &str = "/apis/management.cattle.io/v3";
-const RBAC: &str = "/apis/rbac.authorization.k8s.io/v1";
+pub const RBAC: &str = "/apis/rbac.authorization.k8s.io/v1";
 /// Who the controllers are to Kubernetes.
 pub const CONTROLLER: &str = "system:serviceaccount:cattle-system:rancher";
+
+/// A real Rancher waits about 27 seconds.
+const TUNNEL_HANG_STEPS: u64 = 3;
 
 pub struct Rancher {
     pub options: Options,
@@ -32,6 +37,7 @@ pub struct Rancher {
     pub url: String,
     pub admin: User,
     pub restricted: User,
+    pub member: User,
     /// The `local` cluster, with the controllers' rights.
     pub local: Client,
     pub downstream: Option<Downstream>,
@@ -39,6 +45,11 @@ pub struct Rancher {
     pub links: Links,
     pub faults: Faults,
     pub types: Types,
+    pub freeze: Freeze,
+    /// Whether new clusters stay in the stage before `Pending`.
+    pub holds_new_clusters: AtomicBool,
+    /// How long a call to a cluster without a tunnel waits for one.
+    pub tunnel_hang_millis: AtomicU64,
     /// Held while Norman checks that a cluster's name is free and takes it.
     pub naming: Mutex<()>,
 
@@ -77,6 +88,10 @@ impl Rancher {
         };
         let in_cluster_namespace = |queue: &Queue, object: &Value, _| queue.add(object.namespace());
         let affects_all = |queue: &Queue, _: &Value, _| queue.add_all();
+        // Any Secret that does not hold a token may be a pull secret, which any cluster may use.
+        let secret_changed = |queue: &Queue, secret: &Value, _| {
+            if secret.name().starts_with("crt-token-") { queue.add(secret.namespace()) } else { queue.add_all() }
+        };
         let fleet_changed = |queue: &Queue, object: &Value, _| {
             queue.add(object.at("metadata.labels")["management.cattle.io/cluster-name"].as_str().unwrap_or_default());
         };
@@ -94,7 +109,7 @@ impl Rancher {
             settings: watch(MANAGEMENT, "settings", affects_all).await?,
             features: watch(MANAGEMENT, "features", affects_all).await?,
             namespaces: watch("/api/v1", "namespaces", |_, _, _| ()).await?,
-            secrets: watch("/api/v1", "secrets", in_cluster_namespace).await?,
+            secrets: watch("/api/v1", "secrets", secret_changed).await?,
             roles: watch(RBAC, "roles", |_, _, _| ()).await?,
             role_bindings: watch(RBAC, "rolebindings", |_, _, _| ()).await?,
             cluster_roles: watch(RBAC, "clusterroles", |_, _, _| ()).await?,
@@ -103,6 +118,10 @@ impl Rancher {
             version: options.version,
             admin: User::new(crate::access::ADMIN, "admin"),
             restricted: User::new(crate::access::RESTRICTED, "restricted"),
+            member: User::new(crate::access::MEMBER, "member"),
+            freeze: Freeze::default(),
+            holds_new_clusters: AtomicBool::default(),
+            tunnel_hang_millis: AtomicU64::new(options.step_millis * TUNNEL_HANG_STEPS),
             links: Links::default(),
             faults: Faults::default(),
             types: Types::default(),
@@ -123,6 +142,15 @@ impl Rancher {
             stores.insert(path.clone(), Store::start(&self.local, resource.clone(), Box::new(|_, _| ())).await?);
         }
         Ok(Arc::clone(&stores[&path]))
+    }
+
+    /// The resources that have a copy so far.
+    pub async fn cached_resources(&self) -> Vec<Resource> {
+        self.stores.lock().await.values().map(|store| store.resource.clone()).collect()
+    }
+
+    pub fn users(&self) -> [&User; 3] {
+        [&self.admin, &self.restricted, &self.member]
     }
 
     /// The `local` cluster with one user's rights.

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
 
 use anyhow::Result;
 use serde::Serialize;
@@ -13,7 +15,8 @@ use crate::client::Client;
 use crate::control_plane::ControlPlane;
 use crate::controllers::downstream::Downstream;
 use crate::controllers::queue::Queue;
-use crate::controllers::{self, link, tokens};
+use crate::controllers::restart::{self, Reconnect};
+use crate::controllers::{self, connection, link, removal, tokens};
 use crate::options::Options;
 use crate::rancher::{CONTROLLER, Rancher};
 use crate::server::faults::{Fault, LoggedRequest};
@@ -41,6 +44,8 @@ pub struct Facts {
     pub admin_token: String,
     /// The bearer token of a standard user, who has no access to `local`.
     pub restricted_token: String,
+    /// The bearer token of a standard user who owns nothing, and is a member of one sample.
+    pub member_token: String,
     /// A kubeconfig for the API server behind the stand-in.
     pub local_kubeconfig: PathBuf,
     /// A kubeconfig for the downstream cluster, if there is one.
@@ -93,6 +98,11 @@ impl Testbed {
     /// A client for the stand-in, logged in as the standard user.
     pub fn restricted(&self) -> Client {
         self.admin().with_token(&self.facts().restricted_token)
+    }
+
+    /// A client for the stand-in, logged in as the standard user who is only a member.
+    pub fn member(&self) -> Client {
+        self.admin().with_token(&self.facts().member_token)
     }
 
     /// The API server behind the stand-in. Requests to it meet no faults and are not logged.
@@ -158,13 +168,62 @@ impl Testbed {
         link::set_stalled(&self.running.rancher, id, stalled);
     }
 
+    /// While held, new clusters read `active` and have no `Ready` condition. They do get their token and their owner.
+    pub fn set_new_clusters_held(&self, held: bool) {
+        connection::set_new_clusters_held(&self.running.rancher, held);
+    }
+
+    /// While held, a cluster that is deleted stays in removal.
+    pub fn set_removal_held(&self, id: &str, held: bool) {
+        removal::set_held(&self.running.rancher, id, held);
+    }
+
+    /// Makes a cluster show as disconnected from a step after its agent's next rollout has finished.
+    pub fn disconnect_at_next_restart(&self, id: &str, reconnect: Reconnect) {
+        restart::disconnect_at_next(&self.running.rancher, id, reconnect);
+    }
+
+    /// Ends such a disconnect, or cancels it if it has not started.
+    pub fn release_restart(&self, id: &str) {
+        restart::release(&self.running.rancher, id);
+    }
+
+    /// Sets how long a call to a disconnected cluster hangs before it fails. The default is three steps.
+    pub fn set_tunnel_hang(&self, hang: Duration) {
+        let millis = hang.as_millis().try_into().unwrap_or(u64::MAX);
+        self.running.rancher.tunnel_hang_millis.store(millis, Ordering::Relaxed);
+    }
+
+    /// Keeps Steve's lists as they are now, and holds back its subscriptions' events.
+    ///
+    /// # Errors
+    /// Fails when the API server does not answer.
+    pub async fn freeze_lists(&self) -> Result<()> {
+        let rancher = Arc::clone(&self.running.rancher);
+        self.threads.1.spawn(async move { rancher.freeze.start(&rancher).await }).await?
+    }
+
+    /// Makes Steve's lists fresh again, and sends the events that were held back.
+    pub fn thaw_lists(&self) {
+        self.running.rancher.freeze.thaw();
+    }
+
+    /// Gives a cluster's `system` token, which the deployed agent uses, a new value.
+    ///
+    /// # Errors
+    /// Fails when there is no such cluster.
+    pub async fn rotate_system_token(&self, id: &str) -> Result<()> {
+        let (rancher, id) = (Arc::clone(&self.running.rancher), id.to_owned());
+        self.threads.1.spawn(async move { tokens::rotate_system(&rancher, &id).await }).await?
+    }
+
     /// Gives a cluster's `default-token` a new value.
     ///
     /// # Errors
     /// Fails when the cluster has no such token yet.
     pub async fn rotate_token(&self, id: &str) -> Result<()> {
         let (rancher, id) = (Arc::clone(&self.running.rancher), id.to_owned());
-        self.threads.1.spawn(async move { tokens::rotate(&rancher, &id).await }).await?
+        self.threads.1.spawn(async move { tokens::rotate_default(&rancher, &id).await }).await?
     }
 
     /// Waits until the controllers have seen every write so far and have nothing left to do.
@@ -208,6 +267,7 @@ async fn run(options: Options) -> Result<Running> {
         version: rancher.version.to_string(),
         admin_token: rancher.admin.token.clone(),
         restricted_token: rancher.restricted.token.clone(),
+        member_token: rancher.member.token.clone(),
         local_kubeconfig: local.kubeconfig(),
         downstream_kubeconfig: downstream.as_ref().map(ControlPlane::kubeconfig),
         context: local.context().to_owned(),

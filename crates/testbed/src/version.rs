@@ -35,6 +35,16 @@ impl Version {
         self.has_backport(&[(13, 8), (14, 4)])
     }
 
+    /// Whether a new `system` token causes a deployment, which Rancher tells by a hash in an annotation.
+    pub(crate) fn tracks_token_hash(self) -> bool {
+        self.has_backport(&[(13, 8), (14, 4)])
+    }
+
+    /// Whether adding or removing one of the agent's overrides goes unnoticed while another stays.
+    pub(crate) fn overlooks_overrides(self) -> bool {
+        self.since(11) && !self.has_backport(&[(12, 13), (13, 9), (14, 5), (15, 1)])
+    }
+
     pub(crate) fn checks_import_token(self) -> bool {
         self.has_backport(&[(11, 16), (12, 12), (13, 8), (14, 4)])
     }

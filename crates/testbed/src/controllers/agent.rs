@@ -3,16 +3,19 @@
 use anyhow::Result;
 use reqwest::Method;
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 
 use super::downstream::Downstream;
-use super::{rollout, tokens};
+use super::{features, impersonation, rollout, tokens};
 use crate::json::Json;
 use crate::manifest::{self, BUDGET, NAMESPACE, PRIORITY_CLASS, Rewrite, registry};
 use crate::model::state::{condition, set_condition, set_true};
-use crate::model::{CLUSTER_AGENT, VERSION_MANAGEMENT, WEBHOOK};
+use crate::model::{CLUSTER_AGENT, WEBHOOK};
 use crate::rancher::Rancher;
 
 const FORCE: &str = "io.cattle.agent.force.deploy";
+const TOKEN_HASH: &str = "io.cattle.agent.registration-token-hash";
+const PULL_SECRETS_HASH: &str = "status.appliedClusterAgentImagePullSecretsHash";
 const APPLIED: &str = "status.appliedClusterAgentDeploymentCustomization";
 
 pub async fn reconcile(rancher: &Rancher, cluster: &mut Value) {
@@ -29,9 +32,13 @@ pub async fn reconcile(rancher: &Rancher, cluster: &mut Value) {
         return;
     }
 
+    // A missing pull secret stops Rancher before it touches the agent or the condition.
+    let Ok(pull_secrets_hash) = registry::pull_secrets_hash(rancher, cluster) else { return };
+    // The first deployment makes the `system` token, so it takes a second one to record the hash.
+    let new_token_hash = token_hash(rancher, &id).filter(|hash| hash != cluster.annotation(TOKEN_HASH));
     let downstream = rancher.downstream.as_ref().filter(|_| link.is_downstream);
     let taints = downstream.map(|downstream| control_plane_taints(rancher, downstream)).unwrap_or_default();
-    let rewrite = Rewrite { image: image(rancher, cluster), features: features(rancher, cluster), taints };
+    let rewrite = Rewrite { image: image(rancher, cluster), features: features::for_agent(rancher, cluster), taints };
     let variables = manifest::agent_variables(rancher, cluster);
     let is_due = condition(cluster, "AgentDeployed") != "True"
         || cluster.annotation(FORCE) == "true"
@@ -39,9 +46,18 @@ pub async fn reconcile(rancher: &Rancher, cluster: &mut Value) {
         || *cluster.at("status.agentFeatures") != rewrite.features
         || cluster.items("status.appliedAgentEnvVars") != variables
         || link.taints != rewrite.taints
+        || new_token_hash.is_some()
+        || cluster.at(PULL_SECRETS_HASH).as_str() != pull_secrets_hash.as_deref()
         || customization_changed(rancher, &cluster["spec"][CLUSTER_AGENT], cluster.at(APPLIED));
     // Rancher would try a refused manifest again and again. Here the next try waits for something to change.
-    let attempt = json!([cluster["spec"], cluster.annotation(FORCE), rewrite.image, rewrite.taints, variables]);
+    let attempt = json!([
+        cluster["spec"],
+        cluster.annotation(FORCE),
+        rewrite.image,
+        rewrite.taints,
+        variables,
+        pull_secrets_hash
+    ]);
     if !is_due || link.refused == attempt || !rancher.queue.paused_for(&id, "deploy") {
         return;
     }
@@ -57,6 +73,10 @@ pub async fn reconcile(rancher: &Rancher, cluster: &mut Value) {
     cluster.put("status.agentImage", rewrite.image.into());
     cluster.put("status.agentFeatures", rewrite.features);
     cluster.put("status.appliedAgentEnvVars", variables.into());
+    cluster.put(PULL_SECRETS_HASH, pull_secrets_hash.into());
+    if let Some(hash) = new_token_hash {
+        cluster["metadata"]["annotations"][TOKEN_HASH] = hash.into();
+    }
     if cluster.annotation(FORCE) == "true" {
         cluster["metadata"]["annotations"][FORCE] = "false".into();
     }
@@ -64,29 +84,39 @@ pub async fn reconcile(rancher: &Rancher, cluster: &mut Value) {
     rancher.queue.add(&id);
 }
 
-/// From 2.11, each of the three overrides is compared only if both sides have it, so adding or removing one while
+/// The hash of the `system` token, if the cluster has one and the release tracks it.
+fn token_hash(rancher: &Rancher, id: &str) -> Option<String> {
+    let token = tokens::find_system_token(rancher, id).filter(|_| rancher.version.tracks_token_hash())?;
+    Some(hex::encode(Sha256::digest(token))[..10].to_owned())
+}
+
+/// Some releases compare each of the three overrides only if both sides have it, so adding or removing one while
 /// another stays goes unnoticed.
 fn customization_changed(rancher: &Rancher, wanted: &Value, applied: &Value) -> bool {
     if !rancher.version.since(11) || wanted.is_null() {
         return wanted != applied;
     }
-    let differs =
-        |field: &str| wanted.has(field) && (applied.is_null() || applied.has(field) && wanted[field] != applied[field]);
+    let differs = |field: &str| {
+        let is_on_both_sides = wanted.has(field) && applied.has(field);
+        let is_compared = !rancher.version.overlooks_overrides() || applied.is_null() || is_on_both_sides;
+        is_compared && wanted[field] != applied[field]
+    };
     let scheduling = ["schedulingCustomization.priorityClass", "schedulingCustomization.podDisruptionBudget"];
     ["appendTolerations", "overrideAffinity", "overrideResourceRequirements"].into_iter().any(differs)
         || scheduling.iter().any(|path| wanted.at(path) != applied.at(path))
 }
 
 async fn deploy(rancher: &Rancher, cluster: &Value, rewrite: &Rewrite, downstream: Option<&Downstream>) -> Result<()> {
+    let token = tokens::system_token(rancher, cluster).await?;
+    let mut objects = manifest::render(rancher, cluster, &token, Some(rewrite))?;
     let Some(downstream) = downstream else {
-        // No agent reads a simulated cluster's token, so it is spared the `system` one.
-        let objects = manifest::render(rancher, cluster, "simulated", Some(rewrite))?;
         let deployments = objects.into_iter().filter(|object| object["kind"] == "Deployment");
         deployments.for_each(|deployment| rollout::apply_simulated(rancher, cluster.name(), deployment));
         return Ok(());
     };
-    let token = tokens::system_token(rancher, cluster).await?;
-    let mut objects = manifest::render(rancher, cluster, &token, Some(rewrite))?;
+    if condition(cluster, "AgentDeployed").is_empty() {
+        impersonation::install(&downstream.client).await?;
+    }
     let (wanted, applied) = (manifest::scheduling(rancher, cluster), &cluster.at(APPLIED)["schedulingCustomization"]);
     for (field, path) in [
         ("priorityClass", format!("/apis/scheduling.k8s.io/v1/priorityclasses/{PRIORITY_CLASS}")),
@@ -108,32 +138,6 @@ fn image(rancher: &Rancher, cluster: &Value) -> String {
     let chosen = ["spec.agentImageOverride", "spec.desiredAgentImage"].map(|field| cluster.text(field));
     let chosen = chosen.into_iter().find(|image| !matches!(*image, "" | "fixed"));
     chosen.map_or_else(|| registry::agent_image(rancher, cluster), str::to_owned)
-}
-
-fn features(rancher: &Rancher, cluster: &Value) -> Value {
-    let is_managed = match cluster.annotation(VERSION_MANAGEMENT) {
-        "" | "system-default" => rancher.setting("imported-cluster-version-management") != "false",
-        choice => choice == "true",
-    };
-    let upgrades = match cluster.text("status.driver") {
-        "rke2" | "k3s" => is_managed,
-        _ => matches!(cluster.text("status.provider"), "rke2" | "k3s"),
-    };
-    let mut features = json!({
-        "fleet": false,
-        "managed-system-upgrade-controller": upgrades,
-        "multi-cluster-management": false,
-        "multi-cluster-management-agent": true,
-        "provisioningprebootstrap": false,
-        "provisioningv2": false,
-        "rke2": false,
-        "ui-sql-cache": rancher.feature("ui-sql-cache"),
-    });
-    for (exists, name) in [(!rancher.version.since(14), "embedded-cluster-api"), (rancher.version.since(13), "turtles")]
-    {
-        features.put(name, exists.then_some(false).into());
-    }
-    features
 }
 
 /// Only nodes whose role label has the value `true` count, which leaves out kubeadm's.

@@ -10,7 +10,8 @@ use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
 
 use super::queue::Queue;
-use super::{rollout, tokens};
+use super::rollout::{self, Proxy};
+use super::{cleanup, tokens};
 use crate::client::Client;
 use crate::control_plane::ControlPlane;
 use crate::json::Json;
@@ -27,6 +28,7 @@ pub struct Downstream {
     pub nodes: Arc<Store>,
     pub secrets: Arc<Store>,
     pub accounts: Arc<Store>,
+    pub jobs: Arc<Store>,
     kubeconfig: PathBuf,
     context: String,
     agent: Mutex<Agent>,
@@ -54,6 +56,7 @@ impl Downstream {
             nodes: watch("/api/v1", "nodes").await?,
             secrets: watch("/api/v1", "secrets").await?,
             accounts: watch("/api/v1", "serviceaccounts").await?,
+            jobs: watch("/apis/batch/v1", "jobs").await?,
             kubeconfig: control_plane.kubeconfig(),
             context: control_plane.context().to_owned(),
             agent: Mutex::default(),
@@ -69,7 +72,7 @@ impl Downstream {
             .arg("--cache-dir")
             .arg(self.kubeconfig.with_file_name("kubectl-cache"))
             .stdin(Stdio::piped())
-            .stdout(Stdio::null())
+            .stdout(Stdio::piped())
             .stderr(Stdio::piped())
             .kill_on_drop(true)
             .spawn()
@@ -78,7 +81,9 @@ impl Downstream {
         input.write_all(manifest::to_yaml(objects)?.as_bytes()).await?;
         drop(input);
         let output = kubectl.wait_with_output().await?;
-        ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr).trim());
+        // Rancher reports all that kubectl printed on one line, so the cause comes last.
+        let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).replace('\n', " ");
+        ensure!(output.status.success(), "exit status {}, {printed}", output.status.code().unwrap_or(1));
         Ok(())
     }
 
@@ -92,6 +97,11 @@ impl Downstream {
 
 pub async fn reconcile(rancher: &Rancher) -> Result<()> {
     let Some(downstream) = &rancher.downstream else { return Ok(()) };
+    run_agent(rancher, downstream).await?;
+    cleanup::reconcile(rancher, downstream).await
+}
+
+async fn run_agent(rancher: &Rancher, downstream: &Downstream) -> Result<()> {
     let before = downstream.agent.lock().unwrap().clone();
     let deployment = downstream.deployments.get(&format!("{NAMESPACE}/{AGENT}"));
     let owner = deployment.as_ref().map_or("", |deployment| deployment.text("metadata.uid"));
@@ -102,7 +112,7 @@ pub async fn reconcile(rancher: &Rancher) -> Result<()> {
     if let Some(deployment) = &deployment {
         let template = deployment.at("spec.template");
         let is_stalled = agent.id.as_ref().is_some_and(|id| rancher.links.get(id).is_stalled);
-        let can_start = !is_stalled && downstream.token(template).is_some();
+        let can_start = !is_stalled && downstream.token(template).is_some() && Proxy::of(template) != Proxy::Refuses;
         if agent.pod.as_deref() != Some(template) && can_start && rancher.queue.paused_for(KEY, "rollout") {
             (agent.pod, agent.id) = (Some(Arc::new(template.clone())), None);
         }
@@ -135,7 +145,8 @@ fn dial(rancher: &Rancher, downstream: &Downstream, pod: &Value) -> Option<Strin
         "" => rancher.setting("cacerts").is_empty() && rollout::variable(pod, "STRICT_VERIFY") != "true",
         checksum => checksum == manifest::ca_checksum(rancher),
     };
-    let can_reach = rollout::variable(pod, "CATTLE_SERVER") == rancher.setting("server-url") && rollout::can_dial(pod);
+    let can_reach =
+        rollout::variable(pod, "CATTLE_SERVER") == rancher.setting("server-url") && Proxy::of(pod) == Proxy::Works;
     let token = downstream.token(pod).filter(|_| is_trusted && can_reach)?;
     tokens::cluster_of(rancher, "", &token).filter(|id| rancher.clusters.get(id).is_some())
 }

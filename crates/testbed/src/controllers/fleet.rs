@@ -30,6 +30,8 @@ pub async fn reconcile(rancher: &Rancher, cluster: &Value) -> Result<()> {
     let blank = json!({"apiVersion": "fleet.cattle.io/v1alpha1", "kind": "Cluster", "metadata": metadata});
     let stored = rancher.fleet.get(&twin.key());
     let mut wanted = stored.as_deref().cloned().unwrap_or(blank);
+    twin::copy_metadata(cluster, &mut wanted, twin::is_exported);
+    twin::mark_owner(&mut wanted, "fleet-cluster", &twin);
     wanted["metadata"]["labels"] = labels;
     wanted["spec"] = spec(rancher, cluster, &twin)?;
     let fleet = match stored {

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 use serde_json::Value;
 
 use super::downstream;
+use super::restart::Gap;
 use crate::rancher::Rancher;
 
 #[derive(Default)]
@@ -24,6 +25,11 @@ pub struct Link {
     /// Whether the downstream cluster's agent holds a tunnel for this cluster.
     pub is_downstream: bool,
     pub is_stalled: bool,
+    /// Whether this is one of the plain samples, of which there can be thousands.
+    pub is_numbered_sample: bool,
+    pub is_removal_held: bool,
+    pub has_cleanup_job: bool,
+    pub gap: Option<Gap>,
     /// The control-plane taints that the agent was last deployed for.
     pub taints: Vec<Value>,
     /// The inputs of the last deployment, if it failed.
@@ -53,8 +59,10 @@ impl Link {
     /// Whether Rancher calls the cluster connected. That takes a second tunnel, to a server inside the agent, which
     /// starts only when `CATTLE_FEATURES` says so. A bootstrap agent therefore has a tunnel but is not connected.
     pub fn is_connected(&self) -> bool {
-        self.has_tunnel()
-            && self.running.as_ref().is_some_and(|pod| !super::rollout::variable(pod, "CATTLE_FEATURES").is_empty())
+        let has_features =
+            self.running.as_ref().is_some_and(|pod| !super::rollout::variable(pod, "CATTLE_FEATURES").is_empty());
+        let is_in_gap = self.gap.as_ref().is_some_and(|gap| gap.has_started);
+        self.has_tunnel() && has_features && !is_in_gap
     }
 }
 

@@ -1,13 +1,19 @@
 //! Rancher's controllers, as one pass over a cluster that runs whenever something of that cluster's changes.
 
 mod agent;
-mod connection;
+mod bookkeeping;
+mod cleanup;
+pub mod connection;
 pub mod downstream;
+mod features;
 mod fleet;
+mod impersonation;
 pub mod link;
+mod namespace;
 pub mod owner;
 pub mod queue;
-mod removal;
+pub mod removal;
+pub mod restart;
 pub mod rollout;
 pub mod tokens;
 pub mod twin;
@@ -47,8 +53,8 @@ pub async fn settle(rancher: &Rancher) -> Result<()> {
         .chain([&rancher.role_bindings, &rancher.cluster_role_bindings, &rancher.secrets])
         .map(|store| (&rancher.local, store))
         .collect();
-    if let Some(Downstream { client, deployments, nodes, secrets, accounts, .. }) = &rancher.downstream {
-        stores.extend([deployments, nodes, secrets, accounts].map(|store| (client, store)));
+    if let Some(Downstream { client, deployments, nodes, secrets, accounts, jobs, .. }) = &rancher.downstream {
+        stores.extend([deployments, nodes, secrets, accounts, jobs].map(|store| (client, store)));
     }
     for _ in 0..600 {
         rancher.queue.idle().await?;
@@ -78,6 +84,9 @@ async fn reconcile(rancher: &Rancher, id: &str) -> Result<()> {
     removal::reconcile(rancher, id).await?;
     twin::create_management(rancher, id).await?;
     let Some(stored) = rancher.clusters.get(id) else { return Ok(()) };
+    if stored.has("metadata.deletionTimestamp") {
+        return removal::finalize(rancher, &stored).await;
+    }
 
     let mut before = Value::clone(&stored);
     before["spec"] = shape::typed_spec(&stored["spec"]);
@@ -91,7 +100,10 @@ async fn reconcile(rancher: &Rancher, id: &str) -> Result<()> {
     connection::reconcile(rancher, &mut cluster);
     agent::reconcile(rancher, &mut cluster).await;
     // Without pauses, as for the samples, the agent is up already; looking again saves a write.
-    connection::reconcile(rancher, &mut cluster);
+    if !rancher.queue.has_pauses() {
+        connection::reconcile(rancher, &mut cluster);
+    }
+    bookkeeping::reconcile(&mut cluster);
     save(rancher, &before, &mut cluster).await?;
 
     twin::update_twin(rancher, &cluster).await?;
@@ -121,7 +133,7 @@ async fn prepare_namespace(rancher: &Rancher, cluster: &mut Value) -> Result<()>
 }
 
 /// Writes what the pass changed. Before 2.15 the status is no subresource, so each write respells the spec too.
-async fn save(rancher: &Rancher, before: &Value, cluster: &mut Value) -> Result<()> {
+pub async fn save(rancher: &Rancher, before: &Value, cluster: &mut Value) -> Result<()> {
     let has_subresource = rancher.version.since(15);
     let differs = |part: &str| before[part] != cluster[part];
     if differs("metadata") || differs("spec") || (differs("status") && !has_subresource) {

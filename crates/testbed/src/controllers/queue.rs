@@ -93,10 +93,20 @@ impl Queue {
         self.state.lock().unwrap().step = Duration::from_millis(millis);
     }
 
+    pub fn has_pauses(&self) -> bool {
+        !self.state.lock().unwrap().step.is_zero()
+    }
+
     /// Whether a step's pause has passed since it was first asked about. If not, another pass follows when it has.
     pub fn paused_for(self: &Arc<Self>, id: &str, step: &str) -> bool {
+        self.paused_for_steps(id, step, 1)
+    }
+
+    /// The same for a pause of several steps.
+    pub fn paused_for_steps(self: &Arc<Self>, id: &str, name: &str, steps: u32) -> bool {
         let mut state = self.state.lock().unwrap();
-        let (key, pause) = ((id.to_owned(), step.to_owned()), state.step);
+        let key = (id.to_owned(), name.to_owned());
+        let pause = state.step * steps;
         match state.pauses.get(&key) {
             _ if pause.is_zero() => true,
             Some(since) => since.elapsed() >= pause && state.pauses.remove(&key).is_some(),
@@ -106,6 +116,11 @@ impl Queue {
                 false
             }
         }
+    }
+
+    /// Forgets a removed cluster's pauses, which the next cluster with its id must not inherit.
+    pub fn forget_pauses(&self, id: &str) {
+        self.state.lock().unwrap().pauses.retain(|(owner, _), _| owner != id);
     }
 
     pub async fn take(&self) -> String {

@@ -1,6 +1,8 @@
 //! Registration tokens, which start empty, and keep their value in the status or, in later releases, in a Secret.
 
-use anyhow::{Context, Result};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 use super::downstream;
@@ -9,6 +11,11 @@ use crate::model::{ADMINISTRATED, management_object};
 use crate::rancher::Rancher;
 use crate::{manifest, random};
 
+const DEFAULT: &str = "default-token";
+const SYSTEM: &str = "system";
+const ROTATION: &str = "crt-token-ttl-rotation";
+const LIFETIME: &str = "crt-default-ttl-minutes";
+const GRACE_PERIOD: &str = "crt-default-grace-period-minutes";
 const PLACEHOLDER: &str = "{token}";
 const COMMANDS: [&str; 7] = [
     "manifestUrl",
@@ -20,21 +27,40 @@ const COMMANDS: [&str; 7] = [
     "insecureWindowsNodeCommand",
 ];
 
+/// Makes `default-token` a step after it is missed, issues each token a step after it appears, and rotates it when it
+/// has expired.
 pub async fn reconcile(rancher: &Rancher, cluster: &Value) -> Result<()> {
-    rancher.tokens.ensure(&blank(cluster.name(), "default-token")).await?;
-    for token in rancher.tokens.within(cluster.name()) {
+    let id = cluster.name();
+    if find(rancher, id, DEFAULT).is_none() && rancher.queue.paused_for(id, "token is missed") {
+        rancher.tokens.ensure(&blank(id, DEFAULT)).await?;
+    }
+    for token in rancher.tokens.within(id) {
         let is_issued = !token.text("status.token").is_empty() || token.has("status.tokenSecretName");
-        if is_issued || rancher.queue.paused_for(cluster.name(), token.name()) {
+        let has_expired = token.has("status.expiresAt") && *token.text("status.expiresAt") <= *timestamp(0);
+        if is_issued && has_expired && rancher.feature(ROTATION) {
+            rotate(rancher, &token).await?;
+        } else if is_issued || rancher.queue.paused_for(id, token.name()) {
             issue(rancher, cluster, &token).await?;
         }
     }
     Ok(())
 }
 
-/// The value of the token that Rancher gives the agents it deploys.
+/// The value of the token that Rancher gives the agents it deploys, which is made if there is none.
 pub async fn system_token(rancher: &Rancher, cluster: &Value) -> Result<String> {
-    let token = rancher.tokens.ensure(&blank(cluster.name(), "system")).await?;
+    if let Some(value) = find_system_token(rancher, cluster.name()) {
+        return Ok(value);
+    }
+    let token = rancher.tokens.ensure(&blank(cluster.name(), SYSTEM)).await?;
     issue(rancher, cluster, &token).await
+}
+
+/// The value of the `system` token. The numbered samples start faster with a made-up one, until it is rotated.
+pub fn find_system_token(rancher: &Rancher, id: &str) -> Option<String> {
+    match find(rancher, id, SYSTEM) {
+        Some(token) => value_of(rancher, &token),
+        None => rancher.links.get(id).is_numbered_sample.then(|| format!("simulated-{id}")),
+    }
 }
 
 /// The cluster that a token's value belongs to. An empty `namespace` searches all.
@@ -65,19 +91,50 @@ pub fn reveal(rancher: &Rancher, token: &mut Value) {
     token["status"]["token"] = value.into();
 }
 
-/// Gives `default-token` a new value. With a Secret, the old value stays valid, as it does in the grace period.
-pub async fn rotate(rancher: &Rancher, id: &str) -> Result<()> {
-    let token = rancher.tokens.get(&format!("{id}/default-token")).context("the cluster has no token")?;
-    if let Some(secret) = rancher.secrets.get(&secret_key(&token)) {
+pub async fn rotate_default(rancher: &Rancher, id: &str) -> Result<()> {
+    let token = find(rancher, id, DEFAULT).context("the cluster has no token")?;
+    rotate(rancher, &token).await
+}
+
+/// Rotates the `system` token, or makes it if there is none.
+pub async fn rotate_system(rancher: &Rancher, id: &str) -> Result<()> {
+    ensure!(rancher.clusters.get(id).is_some(), "there is no cluster {id}");
+    match find(rancher, id, SYSTEM) {
+        Some(token) => rotate(rancher, &token).await,
+        None => rancher.tokens.ensure(&blank(id, SYSTEM)).await.map(drop),
+    }
+}
+
+/// Gives a token a new value. With a Secret, the old value stays valid, as it does in the grace period.
+async fn rotate(rancher: &Rancher, stored: &Value) -> Result<()> {
+    let mut token = stored.clone();
+    if let Some(secret) = rancher.secrets.get(&secret_key(stored)) {
         let mut secret = Value::clone(&secret);
         secret["stringData"] = json!({"token": random::text(54), "previousToken": secret.secret("token")});
+        if token.has("status.expiresAt") {
+            for (field, setting) in [("expiresAt", LIFETIME), ("gracePeriodExpiresAt", GRACE_PERIOD)] {
+                let time = timestamp(rancher.setting(setting).parse()?);
+                secret["stringData"][field] = time.as_str().into();
+                token["status"][field] = time.into();
+            }
+        }
+        // The token goes first, so that the pass which the Secret sets off does not find it expired again.
+        rancher.tokens.replace(&token).await?;
         rancher.secrets.replace(&secret).await?;
     } else {
-        let mut token = Value::clone(&token);
         token["status"]["token"] = random::text(54).into();
         rancher.tokens.replace(&token).await?;
     }
     Ok(())
+}
+
+fn find(rancher: &Rancher, id: &str, name: &str) -> Option<Arc<Value>> {
+    rancher.tokens.get(&format!("{id}/{name}"))
+}
+
+/// A token's value, wherever the release keeps it.
+fn value_of(rancher: &Rancher, token: &Value) -> Option<String> {
+    [stored_value(rancher, token), token.text("status.token").to_owned()].into_iter().find(|value| !value.is_empty())
 }
 
 fn blank(id: &str, name: &str) -> Value {
@@ -88,13 +145,12 @@ fn blank(id: &str, name: &str) -> Value {
 /// Gives a token a value, if it has none, and current commands.
 async fn issue(rancher: &Rancher, cluster: &Value, stored: &Value) -> Result<String> {
     let mut token = stored.clone();
-    let known = [stored_value(rancher, stored), stored.text("status.token").to_owned()];
-    let value = known.into_iter().find(|value| !value.is_empty()).unwrap_or_else(|| random::text(54));
+    let value = value_of(rancher, stored).unwrap_or_else(|| random::text(54));
     let shown = if rancher.version.keeps_tokens_in_secrets() {
         let name = format!("crt-token-{}", stored.name());
         let mut data = json!({"token": value});
-        if rancher.feature("crt-token-ttl-rotation") && !token.has("status.expiresAt") {
-            data["expiresAt"] = timestamp(rancher.setting("crt-default-ttl-minutes").parse()?).into();
+        if rancher.feature(ROTATION) && !token.has("status.expiresAt") {
+            data["expiresAt"] = timestamp(rancher.setting(LIFETIME).parse()?).into();
             token.put("status.expiresAt", data["expiresAt"].clone());
         }
         let secret = json!({"metadata": {"name": name, "namespace": stored.namespace()}, "stringData": data});

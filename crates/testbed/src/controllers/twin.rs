@@ -6,11 +6,13 @@ use anyhow::Result;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
+use super::connection;
 use crate::json::Json;
 use crate::manifest::registry;
 use crate::model::state::condition;
 use crate::model::{ADMINISTRATED, CLUSTER_AGENT, FLEET_AGENT, WEBHOOK, is_management_id, management_object, shape};
-use crate::rancher::Rancher;
+use crate::rancher::{MANAGEMENT, Rancher};
+use crate::store::Resource;
 
 pub const CHOSEN_ID: &str = "provisioning.cattle.io/management-cluster-name";
 /// Lists the labels and annotations that were copied, so that removing one from the source removes the copy.
@@ -62,9 +64,13 @@ pub async fn update_twin(rancher: &Rancher, cluster: &Value) -> Result<()> {
             rancher.twins.delete(&moved.key()).await?;
             rancher.fleet.delete(&moved.key()).await?;
         }
+        if !prepare_workspace(rancher, workspace).await? {
+            return Ok(());
+        }
         let blank = json!({"apiVersion": "provisioning.cattle.io/v1", "kind": "Cluster", "metadata": {"name": id, "namespace": workspace}, "spec": {}});
         let mut wanted = twin.as_deref().cloned().unwrap_or(blank);
         copy_metadata(cluster, &mut wanted, is_exported);
+        mark_owner(&mut wanted, "provisioning-cluster-create", cluster);
         copy_fields(&cluster["spec"], &mut wanted, &customizations(rancher));
         twin = Some(match twin {
             None => rancher.twins.ensure(&wanted).await?,
@@ -79,6 +85,10 @@ pub async fn update_twin(rancher: &Rancher, cluster: &Value) -> Result<()> {
         "observedGeneration": twin.at("metadata.generation"),
         "conditions": cluster.items("status.conditions"),
     });
+    if connection::silently_awaits_nodes(rancher, cluster) {
+        let reconciling = json!({"type": "Reconciling", "status": "True", "reason": "Reconciling"});
+        status["conditions"] = [cluster.items("status.conditions"), &[reconciling]].concat().into();
+    }
     // Once ready, a twin stays ready.
     status.put(
         "ready",
@@ -94,7 +104,8 @@ pub fn is_exported(key: &str) -> bool {
 }
 
 fn copy_from_twin(rancher: &Rancher, twin: &Value, cluster: &mut Value) {
-    copy_metadata(twin, cluster, |key| key != COPIED);
+    copy_metadata(twin, cluster, |key| !key.starts_with("objectset.rio.cattle.io/"));
+    mark_owner(cluster, "cluster-create", twin);
     cluster["metadata"]["annotations"][ADMINISTRATED] = twin.has("spec.rkeConfig").to_string().into();
     let mut fields = customizations(rancher);
     fields.push("agentEnvVars");
@@ -122,7 +133,32 @@ fn copy_fields(spec: &Value, target: &mut Value, fields: &[&str]) {
     fields.iter().for_each(|field| target["spec"].put(field, spec[field].clone()));
 }
 
-fn copy_metadata(source: &Value, target: &mut Value, is_copied: fn(&str) -> bool) {
+/// Records which object another was made from, as Rancher's `apply` library does.
+pub fn mark_owner(target: &mut Value, set: &str, owner: &Value) {
+    let annotations = &mut target["metadata"]["annotations"];
+    annotations["objectset.rio.cattle.io/id"] = set.into();
+    annotations["objectset.rio.cattle.io/owner-gvk"] = format!("{}, Kind=Cluster", owner.text("apiVersion")).into();
+    annotations["objectset.rio.cattle.io/owner-name"] = owner.name().into();
+    annotations["objectset.rio.cattle.io/owner-namespace"] = owner.namespace().into();
+}
+
+/// Whether a workspace exists, making its namespace if need be. Rancher makes the default workspace itself.
+async fn prepare_workspace(rancher: &Rancher, name: &str) -> Result<bool> {
+    if rancher.namespaces.get(name).is_some() {
+        return Ok(true);
+    }
+    let workspaces = rancher.store(&Resource::new(MANAGEMENT, "fleetworkspaces")).await?;
+    if name == rancher.setting("fleet-default-workspace-name") {
+        workspaces.ensure(&management_object("FleetWorkspace", name, json!({}))).await?;
+    }
+    if workspaces.get(name).is_none() {
+        return Ok(false);
+    }
+    rancher.namespaces.ensure(&json!({"metadata": {"name": name}})).await?;
+    Ok(true)
+}
+
+pub fn copy_metadata(source: &Value, target: &mut Value, is_copied: fn(&str) -> bool) {
     let previous: Value = serde_json::from_str(target.annotation(COPIED)).unwrap_or_default();
     let mut copied = json!({});
     for part in ["labels", "annotations"] {

@@ -42,12 +42,17 @@ pub fn set_true(object: &mut Value, kinds: &[&str]) {
     kinds.iter().for_each(|kind| set_condition(object, kind, "True", "", ""));
 }
 
-/// What Steve puts in `metadata.state`.
+/// An object's state, as Norman reports it and as Steve puts it in `metadata.state`.
 pub fn summary(object: &Value) -> Value {
-    let state = |name: &str, error: bool, transitioning: bool, message: &str| json!({"name": name, "error": error, "transitioning": transitioning, "message": message});
-    if object.has("metadata.deletionTimestamp") {
-        return state("removing", false, true, "");
+    if !object.has("metadata.deletionTimestamp") {
+        return summary_of_conditions(object);
     }
+    let finalizer = object.items("metadata.finalizers").first().and_then(Value::as_str);
+    state("removing", false, true, &finalizer.map(|name| format!("waiting on {name}")).unwrap_or_default())
+}
+
+/// The state by the conditions alone. Steve gives this for a management cluster, even for one that is being removed.
+pub fn summary_of_conditions(object: &Value) -> Value {
     let conditions = object.items("status.conditions");
     for status in ["False", "Unknown"] {
         for condition in conditions.iter().filter(|condition| condition["status"] == status) {
@@ -56,8 +61,15 @@ pub fn summary(object: &Value) -> Value {
             }
         }
     }
+    if condition(object, "Reconciling") == "True" {
+        return state("reconciling", false, true, "");
+    }
     match conditions.iter().find(|condition| condition["type"] == "Ready" && condition["status"] == "False") {
         Some(ready) => state("unavailable", false, true, ready.text("message")),
         None => state("active", false, false, ""),
     }
+}
+
+fn state(name: &str, error: bool, transitioning: bool, message: &str) -> Value {
+    json!({"name": name, "error": error, "transitioning": transitioning, "message": message})
 }

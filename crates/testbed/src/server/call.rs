@@ -49,10 +49,7 @@ impl Call {
             "" => call.cookie("R_SESS"),
             authorization => authorization.strip_prefix("Bearer "),
         };
-        call.user = [&call.rancher.admin, &call.rancher.restricted]
-            .into_iter()
-            .find(|user| Some(&*user.token) == token)
-            .cloned();
+        call.user = call.rancher.users().into_iter().find(|user| Some(&*user.token) == token).cloned();
         Ok(call)
     }
 
@@ -98,7 +95,7 @@ impl Call {
     }
 
     pub fn user(&self) -> Result<&User, Refusal> {
-        self.user.as_ref().ok_or_else(|| Refusal::new(401, "", "must authenticate"))
+        self.user.as_ref().ok_or_else(|| Refusal::new(401, "", "Unauthorized 401: must authenticate"))
     }
 
     pub fn access(&self) -> Result<Access, Refusal> {
@@ -134,17 +131,33 @@ impl Refusal {
     pub fn as_status(&self) -> Response {
         respond(self.status, &self.status_object())
     }
+
+    pub fn as_steve(&self) -> Response {
+        self.respond_with(json!({"links": {}}))
+    }
+
+    pub fn as_norman(&self) -> Response {
+        self.respond_with(json!({"baseType": "error"}))
+    }
+
+    /// Answers with the fields that all errors have, beside those of one API.
+    fn respond_with(&self, mut body: Value) -> Response {
+        // The authentication filter has an error type of its own, with the status as a string and no code.
+        if self.status == 401 && self.code.is_empty() {
+            return respond(401, &json!({"type": "error", "status": "401", "message": self.message}));
+        }
+        body["type"] = "error".into();
+        body["status"] = self.status.into();
+        body["code"] = self.code.as_str().into();
+        body["message"] = self.message.as_str().into();
+        body.put("fieldName", self.field.into());
+        respond(self.status, &body)
+    }
 }
 
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
-        // The authentication filter has an error type of its own, with the status as a string and no code.
-        let mut body = match self.code.as_str() {
-            "" if self.status == 401 => json!({"type": "error", "status": "401", "message": self.message}),
-            code => json!({"type": "error", "status": self.status, "code": code, "message": self.message}),
-        };
-        body.put("fieldName", self.field.into());
-        respond(self.status, &body)
+        self.respond_with(json!({}))
     }
 }
 

@@ -1,5 +1,7 @@
 //! The routes under `/testbed`, which give tests in other languages what `Testbed` gives those in Rust.
 
+use std::sync::atomic::Ordering;
+
 use axum::http::StatusCode;
 use axum::http::header::SET_COOKIE;
 use axum::response::{AppendHeaders, IntoResponse, Redirect};
@@ -7,7 +9,8 @@ use serde_json::json;
 
 use super::call::{Answer, Call, Refusal, ok};
 use super::webhook;
-use crate::controllers::{self, link, tokens};
+use crate::controllers::restart::{self, Reconnect};
+use crate::controllers::{self, connection, link, removal, tokens};
 use crate::random;
 
 pub async fn route(call: &Call) -> Answer {
@@ -31,7 +34,24 @@ pub async fn route(call: &Call) -> Answer {
             link::set_connected(rancher, id, *action == "connect")
         }
         ("POST", ["clusters", id, action @ ("stall" | "resume")]) => link::set_stalled(rancher, id, *action == "stall"),
-        ("POST", ["clusters", id, "rotate-token"]) => tokens::rotate(rancher, id).await?,
+        ("POST", ["clusters", id, "rotate-token"]) => tokens::rotate_default(rancher, id).await?,
+        ("POST", ["clusters", id, "rotate-system-token"]) => tokens::rotate_system(rancher, id).await?,
+        ("POST", ["clusters", id, "hold-removal"]) => removal::set_held(rancher, id, true),
+        ("POST", ["clusters", id, "release-removal"]) => removal::set_held(rancher, id, false),
+        ("POST", ["clusters", id, "disconnect-at-restart"]) => {
+            restart::disconnect_at_next(rancher, id, Reconnect::ByItself);
+        }
+        ("POST", ["clusters", id, "hold-restart"]) => restart::disconnect_at_next(rancher, id, Reconnect::WhenReleased),
+        ("POST", ["clusters", id, "release-restart"]) => restart::release(rancher, id),
+        ("POST", ["hold-new-clusters"]) => connection::set_new_clusters_held(rancher, true),
+        ("POST", ["release-new-clusters"]) => connection::set_new_clusters_held(rancher, false),
+        ("POST", ["freeze-lists"]) => rancher.freeze.start(rancher).await?,
+        ("POST", ["thaw-lists"]) => rancher.freeze.thaw(),
+        ("POST", ["tunnel-hang"]) => {
+            let millis = call.object()?["millis"].as_u64();
+            let millis = millis.ok_or_else(|| Refusal::new(400, "BadRequest", "`millis` must be a whole number"))?;
+            rancher.tunnel_hang_millis.store(millis, Ordering::Relaxed);
+        }
         _ => return Err(Refusal::not_found("control route")),
     }
     Ok(StatusCode::NO_CONTENT.into_response())
@@ -39,7 +59,7 @@ pub async fn route(call: &Call) -> Answer {
 
 /// Gives a browser the cookies of a login, and sends it to the dashboard.
 fn login(call: &Call, username: &str) -> Answer {
-    let user = [&call.rancher.admin, &call.rancher.restricted].into_iter().find(|user| user.username == username);
+    let user = call.rancher.users().into_iter().find(|user| user.username == username);
     let token = &user.ok_or_else(|| Refusal::not_found("user"))?.token;
     let cookies =
         [format!("R_SESS={token}; Path=/; Secure; HttpOnly"), format!("CSRF={}; Path=/; Secure", random::text(32))];

@@ -1,34 +1,40 @@
 //! `/k8s/clusters/ID`: the real downstream cluster's API, or the few answers that a simulated cluster has.
 
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
 use axum::http::StatusCode;
 use axum::response::IntoResponse;
 use serde_json::{Value, json};
 
 use super::call::{Answer, Call, Refusal, ok};
 use super::kubernetes;
+use crate::controllers::connection;
 use crate::controllers::link::Link;
-use crate::controllers::rollout;
+use crate::controllers::rollout::Proxy;
 use crate::json::Json;
 use crate::manifest::{AGENT, NAMESPACE};
+use crate::model::state::condition;
+use crate::rancher::Rancher;
 
 pub async fn route(call: &Call, id: &str) -> Answer {
     let user = call.user()?;
-    let failure = |status: StatusCode, code: &str, message: &str| {
-        Ok((status, json!({"Code": {"Code": code, "Status": status.as_u16()}, "Message": message}).to_string())
-            .into_response())
-    };
+    let subject = format!("clusters.management.cattle.io \"{id}\"");
     if !call.may("get", id) {
-        return Ok(
-            Refusal::new(403, "Forbidden", format!("clusters.management.cattle.io \"{id}\" is forbidden")).as_status()
-        );
+        let message = format!("{subject} is forbidden: User \"{}\" cannot get resource \"clusters\"", user.id);
+        return failure(StatusCode::FORBIDDEN, "Forbidden", &message);
     }
-    let Some(cluster) = call.rancher.clusters.get(id) else {
-        return failure(StatusCode::NOT_FOUND, "NotFound", "No cluster available");
+    let Some(cluster) = call.rancher.clusters.get(id).filter(|cluster| !cluster.has("metadata.deletionTimestamp"))
+    else {
+        return failure(StatusCode::NOT_FOUND, "NotFound", &format!("{subject} not found"));
     };
-    let link = call.rancher.links.get(id);
-    if !link.has_tunnel() {
-        return failure(StatusCode::SERVICE_UNAVAILABLE, "ClusterUnavailable", "cluster agent disconnected");
+    if condition(&cluster, "Provisioned") != "True" {
+        return failure(StatusCode::SERVICE_UNAVAILABLE, "ClusterUnavailable", "cluster not provisioned");
     }
+    let Some(link) = wait_for_tunnel(&call.rancher, id).await else {
+        let message = "error trying to reach service: cluster agent disconnected";
+        return Ok((StatusCode::INTERNAL_SERVER_ERROR, message).into_response());
+    };
 
     let segments = &call.segments()[3..];
     let is_open_to_members = call.method() == "GET" && matches!(segments, ["version"] | ["api", "v1", "nodes", ..]);
@@ -41,21 +47,39 @@ pub async fn route(call: &Call, id: &str) -> Answer {
         None if call.method() != "GET" => {
             Ok(Refusal::new(405, "MethodNotAllowed", "a simulated cluster is read-only").as_status())
         }
-        None => match simulate(&cluster, &link, segments) {
+        None => match simulate(&connection::kubernetes_version(&call.rancher, &cluster), &link, segments) {
             Some(body) => ok(&body),
             None => Ok(Refusal::new(404, "NotFound", "the server could not find the requested resource").as_status()),
         },
     }
 }
 
-fn simulate(cluster: &Value, link: &Link, segments: &[&str]) -> Option<Value> {
+/// The proxy's own errors are JSON, but are sent as plain text.
+fn failure(status: StatusCode, code: &str, message: &str) -> Answer {
+    let body =
+        json!({"Code": {"Code": code, "Status": status.as_u16()}, "Message": message, "Cause": null, "FieldName": ""});
+    Ok((status, body.to_string()).into_response())
+}
+
+/// Rancher holds a call for a while, in case the agent comes back.
+async fn wait_for_tunnel(rancher: &Rancher, id: &str) -> Option<Link> {
+    let hang = Duration::from_millis(rancher.tunnel_hang_millis.load(Ordering::Relaxed));
+    let started = Instant::now();
+    loop {
+        let link = rancher.links.get(id);
+        if link.has_tunnel() {
+            return Some(link);
+        }
+        if started.elapsed() >= hang {
+            return None;
+        }
+        tokio::time::sleep(Duration::from_millis(25)).await;
+    }
+}
+
+fn simulate(version: &str, link: &Link, segments: &[&str]) -> Option<Value> {
     let list = |api_version: &str, kind: &str, items: Vec<Value>| json!({"apiVersion": api_version, "kind": format!("{kind}List"), "metadata": {"resourceVersion": "1"}, "items": items});
-    let deployment = link.deployment.as_deref().cloned().map(|mut deployment| {
-        let is_done = link.running.as_deref() == Some(deployment.at("spec.template"));
-        deployment["status"] = rollout::status(&deployment, is_done, link.running.is_some());
-        deployment
-    });
-    let version = cluster.text("status.version.gitVersion");
+    let deployment = link.deployment.as_deref().cloned();
     Some(match segments {
         ["version"] => json!({"major": "1", "minor": version.split('.').nth(1), "gitVersion": version}),
         ["api", "v1", "nodes"] => list("v1", "Node", (1..=3).map(|number| node(number, version)).collect()),
@@ -73,7 +97,9 @@ fn simulate(cluster: &Value, link: &Link, segments: &[&str]) -> Option<Value> {
                 pod["metadata"]["deletionTimestamp"] = "2026-01-01T00:00:00Z".into();
                 pod
             });
-            list("v1", "Pod", running.chain(leaving).collect())
+            let wanted = deployment.iter().map(|deployment| deployment.at("spec.template"));
+            let crashing = wanted.filter(|template| Proxy::of(template) == Proxy::Refuses).map(crashing_pod);
+            list("v1", "Pod", running.chain(leaving).chain(crashing).collect())
         }
         _ => return None,
     })
@@ -89,6 +115,18 @@ fn node(number: u32, version: &str) -> Value {
         "conditions": [{"type": "Ready", "status": "True"}],
         "nodeInfo": {"kubeletVersion": version, "operatingSystem": "linux", "architecture": "amd64"},
     }})
+}
+
+fn crashing_pod(template: &Value) -> Value {
+    let mut pod = pod(3, template);
+    pod["metadata"]["name"] = format!("{AGENT}-4").into();
+    pod["status"]["conditions"] = json!([{"type": "Ready", "status": "False", "reason": "ContainersNotReady"}]);
+    let container = &mut pod["status"]["containerStatuses"][0];
+    container["ready"] = false.into();
+    container["restartCount"] = 3.into();
+    container["state"] = json!({"waiting": {"reason": "CrashLoopBackOff"}});
+    container["lastState"] = json!({"terminated": {"exitCode": 1, "reason": "Error"}});
+    pod
 }
 
 fn pod(number: u32, template: &Value) -> Value {

@@ -19,7 +19,7 @@ pub async fn route(call: Call) -> Response {
         ["rancherversion"] => return version.to_string().into_response(),
         ["dashboard", ..] => return dashboard::page(&call).await,
         ["v1-public", "authproviders"] | ["v3-public", "authProviders"] => dashboard::login_providers(),
-        ["v3", "import", file] => return import(&call, file),
+        ["v3", "import", file] => Ok(import(&call, file)),
         ["v1-rke2-release", "releases"] => meta::releases(&call, "rke2"),
         ["v1-k3s-release", "releases"] => meta::releases(&call, "k3s"),
         ["api" | "apis" | "version" | "openapi", ..] => kubernetes::pass_through(&call).await,
@@ -51,10 +51,11 @@ async fn guard_against_forgery(call: &Call) -> Response {
     } else {
         rancher_api(call, is_steve).await
     };
+    let answer = answer.unwrap_or_else(|refusal| if is_steve { refusal.as_steve() } else { refusal.as_norman() });
     if is_browser && call.cookie("CSRF").is_none() {
         return ([(SET_COOKIE, format!("CSRF={}; Path=/; Secure", random::text(32)))], answer).into_response();
     }
-    answer.into_response()
+    answer
 }
 
 async fn rancher_api(call: &Call, is_steve: bool) -> Answer {

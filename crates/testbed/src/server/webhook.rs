@@ -87,9 +87,9 @@ fn management(rancher: &Rancher, old: &Value, new: &Value, username: &str) -> Ve
         !before.is_empty() && workspace.is_empty(),
         "once set, field FleetWorkspaceName cannot be made empty",
     )?;
-    if workspace != before && username == rancher.restricted.id {
-        let grants = Access::of(rancher, &rancher.restricted)
-            .grants("fleetaddcluster", &Resource::new(MANAGEMENT, "fleetworkspaces"));
+    let user = rancher.users().into_iter().find(|user| user.id == username);
+    if let Some(user) = user.filter(|_| workspace != before) {
+        let grants = Access::of(rancher, user).grants("fleetaddcluster", &Resource::new(MANAGEMENT, "fleetworkspaces"));
         if !grants.cover_name("", workspace) {
             return Err(Refusal::new(401, "Unauthorized", ""));
         }

@@ -1,13 +1,13 @@
 //! The clusters that the test bed starts with.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use futures::{StreamExt, TryStreamExt, stream};
 use serde_json::{Value, json};
 
-use crate::access::RESTRICTED;
+use crate::access::{MEMBER, RESTRICTED};
 use crate::controllers::owner::{self, Role};
 use crate::controllers::{self, link, twin};
-use crate::json::Json;
+use crate::json::{Json, timestamp};
 use crate::model::{CREATOR, VERSION_MANAGEMENT, cloud, management_object, newest_release};
 use crate::rancher::Rancher;
 
@@ -15,6 +15,7 @@ use crate::rancher::Rancher;
 pub const KINDS: usize = 13;
 
 const OWNED: [&str; 3] = ["c-shpus", "c-m-custom01", "c-pend1"];
+const NUMBERED_TIER: &str = "site";
 const SHARED: &str = "c-gke01";
 const PENDING: &str = "c-pend1";
 const DISCONNECTED: &str = "c-lost1";
@@ -31,13 +32,26 @@ pub async fn create(rancher: &Rancher) -> Result<()> {
 
     if let Some(cluster) = rancher.clusters.get(SHARED) {
         owner::grant(rancher, &cluster, RESTRICTED, Role::Member).await?;
+        owner::grant(rancher, &cluster, MEMBER, Role::Member).await?;
     }
     if rancher.clusters.get(DISCONNECTED).is_some() {
         link::set_connected(rancher, DISCONNECTED, false);
+        rancher.queue.idle().await?;
+        backdate_conditions(rancher, DISCONNECTED).await?;
     }
     controllers::settle(rancher).await?;
     rancher.queue.set_step(rancher.options.step_millis);
     Ok(())
+}
+
+/// Makes a cluster's conditions a day old, so that its disconnect does not look like a restart.
+async fn backdate_conditions(rancher: &Rancher, id: &str) -> Result<()> {
+    let before = rancher.clusters.get(id).context("the sample is gone")?;
+    let mut cluster = Value::clone(&before);
+    for condition in cluster["status"]["conditions"].as_array_mut().into_iter().flatten() {
+        condition["lastUpdateTime"] = timestamp(-24 * 60).into();
+    }
+    controllers::save(rancher, &before, &mut cluster).await
 }
 
 async fn create_one(rancher: &Rancher, mut sample: Value) -> Result<()> {
@@ -47,7 +61,10 @@ async fn create_one(rancher: &Rancher, mut sample: Value) -> Result<()> {
         sample["metadata"]["annotations"][CREATOR] = RESTRICTED.into();
     }
     if id != PENDING {
-        rancher.links.edit(&id, |link| link.simulated = Some(true));
+        rancher.links.edit(&id, |link| {
+            link.simulated = Some(true);
+            link.is_numbered_sample = sample.at("metadata.labels")["tier"] == NUMBERED_TIER;
+        });
     }
     if is_management { &rancher.clusters } else { &rancher.twins }.ensure(&sample).await?;
     Ok(())
@@ -114,7 +131,7 @@ fn every_kind(rancher: &Rancher) -> [Value; KINDS] {
 
 fn numbered(number: usize) -> Value {
     let mut cluster = imported(&format!("c-{number:05}"), &format!("site-{number:05}"), json!({}));
-    cluster.put("metadata.labels", json!({"env": (["prod", "staging", "dev"][number % 3]), "tier": "site"}));
+    cluster.put("metadata.labels", json!({"env": (["prod", "staging", "dev"][number % 3]), "tier": NUMBERED_TIER}));
     cluster
 }
 

@@ -1,4 +1,4 @@
-//! Settings and feature flags, with the defaults of each release.
+//! Settings, with the defaults of each release.
 
 use std::collections::BTreeMap;
 
@@ -35,6 +35,7 @@ pub fn settings(options: &Options, authority: &str) -> Vec<Value> {
         (version.since(11), "imported-cluster-version-management", "true".into()),
         (version.since(14), "fleet-agent-default-pod-disruption-budget", BUDGET.into()),
         (version.since(14), "fleet-agent-default-priority-class", priority(999_999_999)),
+        (version.since(15), "imported-cluster-day2-ops-enabled", "true".into()),
         (version.since(15), "system-default-registry-pull-secrets", String::new()),
         (version.keeps_tokens_in_secrets(), "crt-default-grace-period-minutes", "180".into()),
         (version.keeps_tokens_in_secrets(), "crt-default-ttl-minutes", "43200".into()),
@@ -62,32 +63,6 @@ pub fn settings(options: &Options, authority: &str) -> Vec<Value> {
         )
     };
     settings.into_iter().map(setting).collect()
-}
-
-pub fn features(options: &Options) -> Vec<Value> {
-    let version = options.version;
-    let defaults = [
-        (true, "fleet", true),
-        (true, "multi-cluster-management", true),
-        (true, "rke2", true),
-        (true, "ui-sql-cache", version.since(12)),
-        (true, "uiextension", true),
-        (version.since(11), "cluster-agent-scheduling-customization", false),
-        (version.since(13), "turtles", true),
-        (version.keeps_tokens_in_secrets(), "crt-token-ttl-rotation", version.since(15)),
-    ];
-    let mut features = BTreeMap::<&str, (bool, Option<bool>)>::new();
-    for (_, name, default) in defaults.into_iter().filter(|(exists, ..)| *exists) {
-        features.entry(name).or_default().0 = default;
-    }
-    for (name, value) in &options.features {
-        features.entry(name).or_default().1 = Some(*value);
-    }
-    let feature = |(name, (default, value))| {
-        let status = json!({"default": default, "dynamic": true, "description": "", "lockedValue": null});
-        management_object("Feature", name, json!({"spec": {"value": value}, "status": status}))
-    };
-    features.into_iter().map(feature).collect()
 }
 
 fn cluster_agent_affinity(version: Version) -> Value {

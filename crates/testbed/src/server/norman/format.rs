@@ -34,6 +34,7 @@ pub fn format(rancher: &Rancher, kind: &str, object: &Value) -> Value {
     {
         item.put(field, object["metadata"][source].clone());
     }
+    item.put("removed", object.at("metadata.deletionTimestamp").clone());
     if let Some(annotations) = item.get_mut("annotations").and_then(Value::as_object_mut) {
         annotations.remove(CREATOR);
     }

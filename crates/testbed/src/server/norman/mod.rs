@@ -78,8 +78,11 @@ async fn typed(call: &Call, plural: &str, id: &str) -> Answer {
             call.kubernetes()?.request(Method::PATCH, &path, Some(&json!({"value": call.object()?["value"]}))).await?,
         )?,
         ("DELETE", "cluster" | "clusterRegistrationToken", _) if !id.is_empty() => {
-            accepted(call.kubernetes()?.request(Method::DELETE, &path, None).await?)?;
-            return Ok(StatusCode::NO_CONTENT.into_response());
+            let deleted = accepted(call.kubernetes()?.request(Method::DELETE, &path, None).await?)?;
+            if !deleted.has("metadata.deletionTimestamp") {
+                return Ok(StatusCode::NO_CONTENT.into_response());
+            }
+            deleted
         }
         (method, ..) => return Err(Refusal::new(405, "MethodNotAllow", format!("Method {method} not supported"))),
     };

@@ -40,7 +40,10 @@ impl Formatter {
             condition["transitioning"] = (condition["status"] == "Unknown").into();
         }
         match self.kind.id.as_str() {
-            "management.cattle.io.cluster" => item["metadata"]["relationships"] = self.twin_of(object),
+            "management.cattle.io.cluster" => {
+                item["metadata"]["state"] = state::summary_of_conditions(object);
+                item["metadata"]["relationships"] = self.twin_of(object);
+            }
             "management.cattle.io.setting" => item["value"] = setting_value(object).into(),
             "management.cattle.io.clusterregistrationtoken" => tokens::reveal(&self.rancher, &mut item),
             _ => {}

@@ -20,7 +20,12 @@ pub async fn list(call: &Call, formatter: &Formatter, grants: &Grants, namespace
     let number = |name| call.parameter(name).parse::<usize>().ok().filter(|number| *number > 0);
     let limit = number("limit").unwrap_or(DEFAULT_LIMIT);
 
-    let (mut objects, revision, mut next) = if engine == Engine::Kubernetes {
+    let snapshot = rancher.freeze.snapshot(rancher, resource).await?;
+    let is_paged_by_kubernetes = engine == Engine::Kubernetes && snapshot.is_none();
+
+    let (mut objects, revision, mut next) = if let Some(snapshot) = snapshot {
+        (snapshot.within(namespace), snapshot.revision.clone(), String::new())
+    } else if is_paged_by_kubernetes {
         let query = form_urlencoded::Serializer::new(String::new())
             .extend_pairs([("limit", &*limit.to_string()), ("continue", call.parameter("continue"))])
             .append_pair("labelSelector", call.parameter("labelSelector"))
@@ -43,10 +48,11 @@ pub async fn list(call: &Call, formatter: &Formatter, grants: &Grants, namespace
     let count = objects.len();
     let (start, size) = match (number("pagesize"), engine) {
         (Some(size), _) => (size.saturating_mul(number("page").unwrap_or(1) - 1), size),
-        (None, Engine::EarlySql) => (number("continue").unwrap_or(0), limit),
-        (None, _) => (0, count),
+        (None, Engine::Sql) => (0, count),
+        (None, _) if is_paged_by_kubernetes => (0, count),
+        (None, _) => (number("continue").unwrap_or(0), limit),
     };
-    if engine != Engine::Kubernetes && start.saturating_add(size) < count {
+    if !is_paged_by_kubernetes && start.saturating_add(size) < count {
         next = (start + size).to_string();
     }
     let items = objects.iter().skip(start).take(size).map(|object| formatter.format(object));

@@ -1,6 +1,7 @@
 //! Steve, the API at `/v1`: any Kubernetes resource, with additions.
 
 mod format;
+pub mod freeze;
 mod list;
 mod query;
 pub mod subscribe;
@@ -34,7 +35,8 @@ pub async fn route(call: &Call) -> Answer {
     let access = call.access()?;
     let found = rancher.types.find(rancher, name).await?;
     let Some((kind, methods)) = found.and_then(|kind| kind.methods(&access).map(|methods| (kind, methods))) else {
-        return Err(Refusal::new(404, "NotFound", format!("failed to find schema {name}")));
+        // A type that the caller has no right on is like one that does not exist, and the answer has no body.
+        return Ok(StatusCode::NOT_FOUND.into_response());
     };
     if !methods.contains(&call.method()) {
         return Err(Refusal::new(403, "Forbidden", format!("Method {} not supported", call.method())));

@@ -118,6 +118,7 @@ async fn follow(call: &Call, request: &Value, send: &(impl Fn(&str, Value) + Syn
             _ = checks.tick() => if Access::of(rancher, user).fingerprint() == access.fingerprint() { continue } else { None },
         };
         let Some(event) = event else { return Ok(()) };
+        rancher.freeze.thawed().await;
         let object = &event["object"];
         let name = match event.text("type") {
             "ERROR" => bail!("{}", object.text("message")),

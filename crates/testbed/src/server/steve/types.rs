@@ -7,7 +7,7 @@ use reqwest::Method;
 use serde_json::{Value, json};
 
 use crate::access::Access;
-use crate::client::Reply;
+use crate::client::{Client, Reply};
 use crate::json::Json;
 use crate::rancher::Rancher;
 use crate::server::call::{Answer, Call, Refusal, collection, ok};
@@ -35,40 +35,43 @@ impl Types {
     pub async fn find(&self, rancher: &Rancher, name: &str) -> Result<Option<Arc<Type>>> {
         let among = |types: &[Arc<Type>]| types.iter().find(|kind| kind.id == name || kind.plural_id == name).cloned();
         let known = among(&self.0.lock().unwrap());
-        Ok(if known.is_some() { known } else { among(&self.discover(rancher).await?) })
+        Ok(if known.is_some() { known } else { among(&self.refresh(rancher).await?) })
     }
 
-    async fn discover(&self, rancher: &Rancher) -> Result<Vec<Arc<Type>>> {
-        let mut types = Vec::new();
-        for root in ["/api", "/apis"] {
-            let groups =
-                Reply::receive(rancher.local.build(Method::GET, root).header("accept", DISCOVERY)).await?.success()?;
-            for group in groups.items("items") {
-                let preferred = &group["versions"][0];
-                let in_group = |separator: &str, name: &str| {
-                    format!("{}{separator}{name}", group.name()).trim_start_matches(separator).to_owned()
-                };
-                let api_version = in_group("/", preferred.text("version"));
-                for resource in preferred
-                    .items("resources")
-                    .iter()
-                    .filter(|resource| resource.items("verbs").contains(&json!("watch")))
-                {
-                    let (kind, plural) = (resource.text("responseKind.kind"), resource.text("resource"));
-                    types.push(Arc::new(Type {
-                        id: in_group(".", &kind.to_lowercase()),
-                        plural_id: in_group(".", plural),
-                        api_version: api_version.clone(),
-                        kind: kind.to_owned(),
-                        is_namespaced: resource["scope"] == "Namespaced",
-                        resource: Resource::new(&format!("{root}/{api_version}"), plural),
-                    }));
-                }
-            }
-        }
+    async fn refresh(&self, rancher: &Rancher) -> Result<Vec<Arc<Type>>> {
+        let types = discover(&rancher.local).await?;
         self.0.lock().unwrap().clone_from(&types);
         Ok(types)
     }
+}
+
+/// The types of all the resources that an API server lets clients watch.
+pub async fn discover(client: &Client) -> Result<Vec<Arc<Type>>> {
+    let mut types = Vec::new();
+    for root in ["/api", "/apis"] {
+        let groups = Reply::receive(client.build(Method::GET, root).header("accept", DISCOVERY)).await?.success()?;
+        for group in groups.items("items") {
+            let preferred = &group["versions"][0];
+            let in_group = |separator: &str, name: &str| {
+                format!("{}{separator}{name}", group.name()).trim_start_matches(separator).to_owned()
+            };
+            let api_version = in_group("/", preferred.text("version"));
+            for resource in
+                preferred.items("resources").iter().filter(|resource| resource.items("verbs").contains(&json!("watch")))
+            {
+                let (kind, plural) = (resource.text("responseKind.kind"), resource.text("resource"));
+                types.push(Arc::new(Type {
+                    id: in_group(".", &kind.to_lowercase()),
+                    plural_id: in_group(".", plural),
+                    api_version: api_version.clone(),
+                    kind: kind.to_owned(),
+                    is_namespaced: resource["scope"] == "Namespaced",
+                    resource: Resource::new(&format!("{root}/{api_version}"), plural),
+                }));
+            }
+        }
+    }
+    Ok(types)
 }
 
 impl Type {
@@ -105,7 +108,7 @@ impl Type {
 /// All the schemas that the caller sees, or one of them.
 pub async fn schemas(call: &Call, id: Option<&str>) -> Answer {
     let (rancher, access) = (&call.rancher, call.access()?);
-    let types = rancher.types.discover(rancher).await?;
+    let types = rancher.types.refresh(rancher).await?;
     let links = json!({"collection": format!("{}/v1/counts", rancher.url)});
     let count = json!({"id": "count", "type": "schema", "links": links, "collectionMethods": ["GET"]});
     let mut schemas =
