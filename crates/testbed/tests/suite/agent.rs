@@ -1,14 +1,12 @@
 //! An import's life on the real downstream cluster.
 
-use std::process::Command;
-
 use anyhow::{Context, Result};
-use drover_testbed::{Method, Testbed, Version, condition};
-use serde_json::{Value, json};
+use drover_testbed::{Method, Version, condition};
+use serde_json::json;
 
-use crate::{CLUSTERS, MANAGEMENT, PROVISIONING, run, start};
+use crate::lab::{self, DEPLOYMENT, apply, container};
+use crate::{CLUSTERS, MANAGEMENT, PROVISIONING, start};
 
-const DEPLOYMENT: &str = "/apis/apps/v1/namespaces/cattle-system/deployments/cattle-cluster-agent";
 const AGENT: &str = "clusterAgentDeploymentCustomization";
 
 #[tokio::test]
@@ -41,8 +39,7 @@ async fn import_edit_and_delete(version: Version) -> Result<()> {
 
     let token_path = format!("/v1/management.cattle.io.clusterregistrationtokens/{id}/default-token");
     let token = user.get(&token_path).await?;
-    let url = token["status"]["manifestUrl"].as_str().context("no URL")?;
-    let manifest = user.with_token("").get(url.trim_start_matches("https://rancher.example.com")).await?;
+    let manifest = lab::manifest(&testbed, id).await?;
     let stored = format!("/apis/management.cattle.io/v3/namespaces/{id}/clusterregistrationtokens/default-token");
     assert_eq!(testbed.admin().get(&stored).await?["status"]["token"] == "", version == Version::NEWEST);
     apply(&testbed, &manifest)?;
@@ -94,16 +91,4 @@ async fn import_edit_and_delete(version: Version) -> Result<()> {
         assert_eq!(testbed.local().request(Method::GET, &gone, None).await?.status, 404, "{gone}");
     }
     Ok(())
-}
-
-fn apply(testbed: &Testbed, manifest: &Value) -> Result<String> {
-    let (downstream, directory) = (testbed.downstream(), tempfile::tempdir()?);
-    std::fs::write(directory.path().join("agent.yaml"), manifest.as_str().context("no manifest")?)?;
-    let mut kubectl = Command::new("kubectl");
-    kubectl.args(["apply", "--filename=agent.yaml", "--cache-dir=cache", "--context", downstream.context()]);
-    run(kubectl.arg("--kubeconfig").arg(downstream.kubeconfig()).current_dir(&directory))
-}
-
-fn container(deployment: &Value) -> &Value {
-    &deployment["spec"]["template"]["spec"]["containers"][0]
 }

@@ -4,6 +4,7 @@ use anyhow::Result;
 use drover_testbed::{Method, Reply, Testbed, Version};
 use serde_json::{Value, json};
 
+use crate::lab::{control, find};
 use crate::{CLUSTERS, MANAGEMENT, PROVISIONING, start};
 
 #[tokio::test]
@@ -23,6 +24,7 @@ async fn quirks(version: Version) -> Result<()> {
     paging(&testbed, is_newest).await?;
     rights(&testbed).await?;
     login(&testbed).await?;
+    stale_lists(&testbed).await?;
     norman_merge(&testbed).await?;
     primary_object(&testbed, is_newest).await?;
     webhook(&testbed).await?;
@@ -82,6 +84,20 @@ async fn login(testbed: &Testbed) -> Result<()> {
         let request = request.header("user-agent", "Mozilla/5.0").header("cookie", cookies).header("x-api-csrf", proof);
         assert_eq!(Reply::receive(request).await?.status, status);
     }
+    Ok(())
+}
+
+async fn stale_lists(testbed: &Testbed) -> Result<()> {
+    let admin = testbed.admin();
+    let listed = async |path| anyhow::Ok(find(&admin.get(path).await?["data"], "id", "c-k3s01").clone());
+    control(testbed, "freeze-lists").await?;
+    admin.patch(&format!("{MANAGEMENT}/c-k3s01"), &json!({"spec": {"description": "fresh"}})).await?;
+    testbed.settle().await?;
+    assert_eq!(listed(CLUSTERS).await?["spec"]["description"], "");
+    assert_eq!(admin.get(&format!("{CLUSTERS}/c-k3s01")).await?["spec"]["description"], "fresh");
+    assert_eq!(listed("/v3/clusters").await?["description"], "fresh");
+    control(testbed, "thaw-lists").await?;
+    assert_eq!(listed(CLUSTERS).await?["spec"]["description"], "fresh");
     Ok(())
 }
 
@@ -166,7 +182,7 @@ async fn registration(testbed: &Testbed) -> Result<()> {
             status
         );
     }
-    user.wait_until("/v3/clusters?name=ledger", |list| list["data"][0]["state"] == "active").await?;
+    user.wait_until("/v3/clusters?name=ledger", |list| list["data"][0]["version"].is_object()).await?;
     Ok(())
 }
 

@@ -1,5 +1,7 @@
 //! Injected faults, the request log, and watches.
 
+use std::time::Duration;
+
 use anyhow::{Context, Result};
 use drover_testbed::{Effect, Fault, Method, Moment, Testbed, Version};
 use futures::{SinkExt, StreamExt};
@@ -94,6 +96,13 @@ async fn watches(testbed: &Testbed) -> Result<()> {
     }
     let event = next(&mut socket).await?;
     assert_eq!((&event["name"], &event["data"]["id"]), (&json!("resource.change"), &json!("c-shpus")));
+
+    // While Steve's cache is frozen, the event waits.
+    testbed.freeze_lists().await?;
+    testbed.admin().patch(&format!("{MANAGEMENT}/c-shpus"), &json!({"spec": {"description": "late"}})).await?;
+    assert!(tokio::time::timeout(Duration::from_millis(500), next(&mut socket)).await.is_err());
+    testbed.thaw_lists();
+    assert_eq!(next(&mut socket).await?["data"]["spec"]["description"], "late");
 
     user.post("/v3/clusters", &json!({"name": "more-rights"})).await?;
     assert_eq!(next(&mut socket).await?["name"], "resource.stop");

@@ -2,9 +2,14 @@
 
 mod agent;
 mod api;
+mod connection;
 mod control_plane;
+mod deploys;
+mod exchanges;
 mod faults;
+mod lab;
 mod program;
+mod removal;
 mod terraform;
 
 use std::process::Command;
