@@ -20,7 +20,7 @@ async fn a_bare_rancher_gets_everything_through_a_restart_and_is_left_as_it_was(
     bed.run_as(&bed.testbed.facts().restricted_token, "status").await.ends(1).says("ask an administrator");
 
     // Longer than one request's retries, as a restart is.
-    bed.testbed.inject(Fault::new(Effect::Status { code: 503, retry_after: None }).on("GET", "/operations/").times(7));
+    bed.testbed.inject(Fault::new(Effect::Status { code: 503, retry_after: None }).on("GET", "/operations").times(7));
     bed.testbed.inject(Fault::new(Effect::Drop(Moment::After)).on("POST", "/secrets").times(1));
     bed.twice("install --variable CLOUD_KEY").await.says("Rancher answered 503").says("CLOUD_KEY: (hidden)");
     let secret = bed.get("/api/v1/namespaces/capi-system/secrets/capi-env-variables").await;

@@ -4,5 +4,6 @@ mod bed;
 mod clusters;
 mod install;
 mod offline;
+mod retries;
 #[path = "../support/run.rs"]
 mod run;

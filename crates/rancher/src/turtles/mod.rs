@@ -19,6 +19,12 @@ use crate::{
 const PAUSE: Duration = Duration::from_millis(500);
 /// How many writes Rancher may accept in one step without the object coming right.
 const WRITES: u32 = 5;
+/// How many writes may fail in one step. With the pauses between them, a webhook has three minutes to come back.
+const FAILED_WRITES: u32 = 12;
+const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+
+/// Hears why a step is not done yet.
+type Waiting<'a> = &'a dyn Fn(&str);
 
 impl Rancher {
     /// What Rancher's own cluster holds of Turtles, with anything more that `task` needs.
@@ -51,51 +57,57 @@ impl Rancher {
     /// Carries out one step, through any restart of Rancher. `waiting` hears why it is not done yet.
     ///
     /// # Errors
-    /// Rancher refuses, or Helm fails.
+    /// Rancher refuses or keeps failing, or Helm fails.
     pub async fn carry_out(&self, step: &Step, waiting: &dyn Fn(&str)) -> Result<()> {
-        let (mut writes, mut operation) = (0, None);
+        let target = &step.target;
+        let mut writes = 0;
+        let mut failures = 0;
         loop {
-            let result = match &operation {
-                Some(operation) => self.follow_helm(step, operation).await,
-                None => self.advance(step, &mut writes, &mut operation).await,
+            // The object is read before each write, so an edit that arrived despite an error is not repeated.
+            let object = self.through_restarts(waiting, async || self.object(target).await).await?;
+            let call = match step.next(&object) {
+                Next::Done => return Ok(()),
+                Next::Wait(why) => {
+                    waiting(&why);
+                    self.client().sleep(PAUSE).await;
+                    continue;
+                }
+                Next::Fail(why) => return Err(Error::Unusable(why)),
+                Next::Install(_) | Next::Uninstall => return self.run_helm(step, waiting).await,
+                _ if writes == WRITES => {
+                    return Err(Error::Unfinished(format!("something keeps changing {target} back")));
+                }
+                Next::Create(object) => request("POST", collection(target), Some(&object)),
+                Next::Delete => request("DELETE", path(target), None),
+                Next::Patch(patch) => {
+                    let mut call = request("PATCH", path(target), Some(&patch));
+                    call.headers = vec![("content-type", "application/merge-patch+json".into())];
+                    call
+                }
             };
-            match result {
-                Ok(None) => return Ok(()),
-                Ok(Some(why)) if why.is_empty() => continue,
-                Ok(Some(why)) => waiting(&why),
-                // The object is read again first, so an edit that did arrive is not repeated.
-                Err(error) if error.is_passing() || error.status() == 409 => waiting(&error.to_string()),
+            let is_delete = call.method == "DELETE";
+            match self.client().json("change Rancher's own cluster", call).await {
+                Ok(_) => writes += 1,
+                Err(error) if is_delete && error.status() == 404 => writes += 1,
+                Err(error) if may_pass(&error) && failures + 1 < FAILED_WRITES => {
+                    waiting(&error.to_string());
+                    self.client().sleep(LONGEST_PAUSE.min(PAUSE * 2u32.pow(failures))).await;
+                    failures += 1;
+                }
                 Err(error) => return Err(error),
             }
-            self.client().sleep(PAUSE).await;
         }
     }
 
-    /// Does what the step needs now. It gives nothing once done, and else the reason to wait, if there is one.
-    async fn advance(&self, step: &Step, writes: &mut u32, operation: &mut Option<Target>) -> Result<Option<String>> {
-        let (target, object) = (&step.target, self.object(&step.target).await?);
-        let call = match step.next(&object) {
-            Next::Done => return Ok(None),
-            Next::Wait(why) => return Ok(Some(why)),
-            Next::Fail(why) => return Err(Error::Unusable(why)),
-            _ if *writes == WRITES => return Err(Error::Unfinished(format!("something keeps changing {target} back"))),
-            Next::Create(object) => request("POST", collection(target), Some(&object)),
-            Next::Delete => request("DELETE", path(target), None),
-            Next::Patch(patch) => {
-                let mut call = request("PATCH", path(target), Some(&patch));
-                call.headers = vec![("content-type", "application/merge-patch+json".into())];
-                call
+    /// Repeats a read for as long as Rancher is away.
+    async fn through_restarts<T>(&self, waiting: Waiting<'_>, read: impl AsyncFn() -> Result<T>) -> Result<T> {
+        loop {
+            match read().await {
+                Err(error) if error.is_passing() => waiting(&error.to_string()),
+                result => return result,
             }
-            Next::Install(chart) => helm::install(target, chart, self.values_of(target, &object).await?),
-            Next::Uninstall => helm::uninstall(target),
-        };
-        let is_delete = call.method == "DELETE";
-        match self.client().json("change Rancher's own cluster", call).await {
-            Err(error) if is_delete && error.status() == 404 => {}
-            answer => *operation = helm::operation(&answer?),
+            self.client().sleep(PAUSE).await;
         }
-        *writes += 1;
-        Ok(Some(String::new()))
     }
 
     /// The first object that `target` means, or `Null`.
@@ -134,6 +146,11 @@ impl Rancher {
             }
         }
     }
+}
+
+/// Whether a write that failed may succeed later. It may also have been carried out.
+fn may_pass(error: &Error) -> bool {
+    error.is_passing() || error.status() == 409
 }
 
 fn collection(Target { kind, namespace, .. }: &Target) -> String {
