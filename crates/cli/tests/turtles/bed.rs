@@ -14,6 +14,7 @@ use crate::run::Run;
 
 pub const PASSWORD: &str = "hunter2-cloud-secret";
 pub const MANAGEMENT: &str = "/apis/management.cattle.io/v3";
+pub const BINDING: &str = "/apis/rbac.authorization.k8s.io/v1/clusterrolebindings/drover-caapf-psa";
 pub const WEBHOOKS: &str = "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations";
 
 /// Each test bed runs a real API server, so only a few run at once.

@@ -5,7 +5,7 @@ use drover_core::plan::json::Json;
 use drover_testbed::{Effect, Fault, Moment};
 use serde_json::{Value, json};
 
-use crate::bed::{Bed, MANAGEMENT, PASSWORD, WEBHOOKS};
+use crate::bed::{BINDING, Bed, MANAGEMENT, PASSWORD, WEBHOOKS};
 
 const REPOSITORIES: &str = "/apis/catalog.cattle.io/v1/clusterrepos";
 const TURTLES: (&str, &str) = ("rancher-turtles-system", "rancher-turtles-controller-manager");
@@ -67,8 +67,10 @@ async fn an_operator_and_a_cert_manager_of_the_users_own_are_left_alone() {
     assert_eq!(bed.values(1).await["cluster-api-operator"], operator);
     assert_way_is_clear(&bed).await;
     bed.refuses("fleet rancher --yes", 1, "always leaves Fleet to CAAPF").await;
+    assert_eq!(bed.get(BINDING).await["subjects"][0]["namespace"], TURTLES.0);
 
     bed.twice("remove").await;
+    assert!(bed.get(BINDING).await.is_null());
     assert_eq!(bed.feature("embedded-cluster-api").await, false);
     assert!(!bed.deployment("capi-operator-system", "own").await.is_null());
 }
@@ -109,6 +111,9 @@ async fn the_built_in_turtles_of_2_13_is_switched_by_features() {
     assert!(bed.deployment(EMBEDDED.0, EMBEDDED.1).await.is_null());
     bed.twice("fleet caapf").await;
     bed.run("status").await.ends(0).says("Fleet owner of new imports: CAAPF");
+    bed.twice("remove").await.says("Remove CAAPF");
+    assert!(bed.deployment("fleet-addon-system", "caapf-controller-manager").await.is_null());
+    assert!(bed.get(BINDING).await.is_null());
 }
 
 async fn assert_way_is_clear(bed: &Bed) {

@@ -35,6 +35,13 @@ async fn choices_that_cannot_work_are_refused() {
 }
 
 #[tokio::test]
+async fn an_import_says_when_turtles_copies_labels() {
+    let copies = "copies each cluster's labels";
+    turtles("import edge --offline v2.15.0 --context c", &[]).await.ends(0).omits(copies);
+    turtles("import edge --offline v2.16.0 --context c", &[]).await.ends(0).says(copies);
+}
+
+#[tokio::test]
 async fn the_scripts_of_a_built_in_turtles_run_with_kubectl() {
     let bed = Bed::start(15, 0).await;
     bed.add_cluster("stores", "edge", json!({})).await;

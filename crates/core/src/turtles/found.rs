@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{CHART, CONTROLLER, EMBEDDED, Kind, Release, Target, Task, install};
+use super::{CHART, CONTROLLER, EMBEDDED, Kind, Release, Target, Task, caapf, install};
 use crate::{Version, plan::json::Json};
 
 /// The objects that were read. Offline there are none, and plans assume that nothing has been done yet.
@@ -40,6 +40,7 @@ impl Found {
         ];
         let mut wanted: Vec<Target> = kinds.iter().map(|kind| kind.named("", "")).collect();
         wanted.push(Kind::MANAGEMENT_CLUSTER.labelled("cluster-api.cattle.io/owned".into()));
+        wanted.extend(caapf::objects());
         match task {
             // Which Secret it is depends on the lists.
             Some(Task::Install(options)) if !self.lists.is_empty() => wanted.push(install::secret(self, options)),

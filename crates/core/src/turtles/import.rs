@@ -46,6 +46,12 @@ pub(super) fn plan(planner: &mut Planner, namespace: &str, name: Option<&str>) -
         };
         planner.note(&format!("`{}` {hindrance}.", key(cluster)));
     }
+    if found.release().copies_labels() {
+        planner.note(
+            "Turtles copies each cluster's labels to Rancher, except those with `cattle.io` or `x-k8s.io` in their \
+             keys, and reverts changes to them there. Change them on the Cluster API cluster.",
+        );
+    }
     if !found.is_offline && found.annotates() && !found.has_caapf() {
         planner
             .note("Turtles leaves Fleet to CAAPF here, which does not run, so imported clusters get no Fleet agent.");

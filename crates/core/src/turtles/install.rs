@@ -3,8 +3,7 @@
 use serde_json::Value;
 
 use super::{
-    Action, CAAPF_CONTROLLER, CAPI_CONTROLLER, CHART, Chart, EMBEDDED, EMBEDDED_NAMESPACE, Found, Kind, Planner,
-    Release, Target,
+    Action, CAPI_CONTROLLER, CHART, Chart, EMBEDDED, EMBEDDED_NAMESPACE, Found, Kind, Planner, Release, Target, caapf,
     found::{key, place, served_from},
     step::{merge, nested},
 };
@@ -44,16 +43,20 @@ pub(super) fn plan(planner: &mut Planner, options: &Install) -> Result<(), Strin
     } else if is_new && found.has_turtles() {
         return Err("Turtles runs here without a Helm release, so whatever installed it must finish the job".into());
     }
+    planner.release = release;
     let is_deployed = release.is_built_in() || found.app().text("status.summary.state") == "deployed";
     let has_own_operator = options.has_own_operator || !is_new && !found.own_operator().is_null();
     check(found, options, release, has_own_operator)?;
-    let caapf = fleet_choice(found, options, release, is_deployed)?;
+    let uses_caapf = fleet_choice(found, options, release, is_deployed)?;
 
     if release.is_built_in() {
         planner.note("This Rancher has Turtles built in, so there is no chart to install.");
         planner.set_feature("turtles", true);
         planner.await_controller(release.namespace(), super::CONTROLLER);
         planner.await_controller(release.capi_namespace(), CAPI_CONTROLLER);
+        if !found.caapf().is_null() {
+            caapf::complete(planner);
+        }
         return variables(planner, options);
     }
     if !is_deployed {
@@ -77,7 +80,7 @@ pub(super) fn plan(planner: &mut Planner, options: &Install) -> Result<(), Strin
             "Rancher restarts, and cannot provision its own RKE2 and K3s clusters until the new Cluster API \
              controller runs.",
         );
-        let values = values(options, release, has_own_operator, caapf);
+        let values = values(options, release, has_own_operator, uses_caapf);
         chart(planner, "Install Turtles", release, values);
     }
     if is_new {
@@ -93,7 +96,10 @@ pub(super) fn plan(planner: &mut Planner, options: &Install) -> Result<(), Strin
         );
         clear_the_way(planner, " (if the chart's hook did not)");
     }
-    await_controllers(planner, release, has_own_operator, !is_deployed, caapf);
+    await_controllers(planner, release, has_own_operator, !is_deployed);
+    if uses_caapf {
+        caapf::complete(planner);
+    }
     if release.always_annotates() {
         planner.note(&format!("Turtles {release} always leaves Fleet to CAAPF; 0.15 to 0.19 can leave it to Rancher."));
     }
@@ -257,7 +263,7 @@ fn clear_the_way(planner: &mut Planner, unless: &str) {
     planner.need("Wait for Rancher's own Cluster API controller to go", embedded, Action::AwaitGone);
 }
 
-fn await_controllers(planner: &mut Planner, release: Release, has_own_operator: bool, is_fresh: bool, caapf: bool) {
+fn await_controllers(planner: &mut Planner, release: Release, has_own_operator: bool, is_fresh: bool) {
     let (found, turtles) = (planner.found, planner.found.controller());
     planner.await_controller(&turtles.namespace, &turtles.name);
     if !has_own_operator {
@@ -273,8 +279,5 @@ fn await_controllers(planner: &mut Planner, release: Release, has_own_operator: 
                 planner.await_controller(namespace, &format!("{provider}-controller-manager"));
             }
         }
-    }
-    if caapf {
-        planner.await_controller(&turtles.namespace, CAAPF_CONTROLLER);
     }
 }

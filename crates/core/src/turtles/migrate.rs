@@ -3,15 +3,13 @@
 use serde_json::Value;
 
 use super::{
-    Action, CAAPF_CONTROLLER, CAAPF_FINALIZER, Found, Kind, Planner, Release,
+    Action, CAAPF_FINALIZER, Found, Kind, Planner, Release, caapf,
     fleet::{self, EXTERNALLY_MANAGED, RANCHERS_LABEL},
     found::{key, label, place},
     import, install,
     step::nested,
 };
 use crate::{Capability, check::detach::CLEAN_UP_JOB, plan::json::Json};
-
-const CONFIG: &str = "fleet-addon-config";
 
 pub(super) fn plan(planner: &mut Planner, to_caapf: bool) -> Result<(), String> {
     let (found, release) = (planner.found, planner.found.release());
@@ -50,9 +48,7 @@ fn towards_rancher(planner: &mut Planner) -> Result<(), String> {
         ));
     }
     // CAAPF goes first, so that it cannot put its agent back over Rancher's.
-    let home = if provider.is_null() { "fleet-addon-system" } else { place(provider).0 };
-    planner.need("Remove CAAPF", Kind::PROVIDER.named(home, "fleet"), Action::Delete);
-    planner.need("Wait for CAAPF to go", Kind::DEPLOYMENT.named(home, CAAPF_CONTROLLER), Action::AwaitGone);
+    caapf::remove(planner);
     if !provider.is_null() || found.is_offline {
         planner.plan.risks.push("Without CAAPF, Fleet's templates no longer follow Cluster API's objects.".into());
     }
@@ -76,10 +72,17 @@ fn towards_rancher(planner: &mut Planner) -> Result<(), String> {
         }
     }
     if has_moves {
-        planner.note(
-            "Rancher's Fleet clusters are in its default workspace, whose bundles then apply to them. Cluster API's \
-             labels and `templateValues` are not copied. Make your GitRepos target the clusters there first.",
-        );
+        let copied = match found.release().copies_labels() {
+            true => {
+                "Turtles copies Cluster API's labels, except those with `cattle.io` or `x-k8s.io` in their keys. \
+                     `templateValues` are not copied."
+            }
+            false => "Cluster API's labels and `templateValues` are not copied.",
+        };
+        planner.note(&format!(
+            "Rancher's Fleet clusters are in its default workspace, whose bundles then apply to them. {copied} Make \
+             your GitRepos target the clusters there first."
+        ));
     }
     Ok(())
 }
@@ -88,12 +91,11 @@ fn towards_caapf(planner: &mut Planner) -> Result<(), String> {
     let found = planner.found;
     check_annotation(found)?;
     set_gate(planner, true);
-    let home = match found.caapf() {
-        Value::Null if found.release().is_built_in() => add_provider(planner),
-        Value::Null => found.release().namespace(),
-        provider => place(provider).0,
-    };
-    planner.await_controller(home, CAAPF_CONTROLLER);
+    if found.caapf().is_null() && found.release().is_built_in() {
+        caapf::add(planner);
+    } else {
+        caapf::complete(planner);
+    }
     for cluster in found.all(found.capi_kind()) {
         let (management, (namespace, name)) = (import::management(found, cluster), place(cluster));
         if management.is_null() || fleet::is_left_to_others(management) {
@@ -147,20 +149,6 @@ fn set_gate(planner: &mut Planner, is_on: bool) {
         }
     }
     planner.need("Wait for Turtles to restart", found.controller(), Action::AwaitRollout(format!("{gate}={is_on}")));
-}
-
-/// Declares CAAPF directly, since the chart that has it from Turtles 0.25 is not in the public repository.
-fn add_provider(planner: &mut Planner) -> &'static str {
-    const HOME: &str = "fleet-addon-system";
-    planner.need("Create CAAPF's namespace", Kind::NAMESPACE.named("", HOME), Action::Ensure(Value::Null));
-    let settings = nested(&["data", "manifests"], include_str!("caapf.yaml").into());
-    planner.then("Write CAAPF's settings", Kind::CONFIG_MAP.named(HOME, CONFIG), Action::Ensure(settings));
-    let mut fields = nested(&["spec", "name"], "rancher-fleet".into());
-    fields["spec"]["type"] = "addon".into();
-    fields["spec"]["additionalManifests"] = nested(&["name"], CONFIG.into());
-    fields["spec"]["additionalManifests"]["namespace"] = HOME.into();
-    planner.then("Add CAAPF", Kind::PROVIDER.named(HOME, "fleet"), Action::Ensure(fields));
-    HOME
 }
 
 /// A Fleet agent uninstalls whatever its own Fleet cluster does not assign to it.

@@ -4,6 +4,7 @@
 
 pub mod fleet;
 
+mod caapf;
 mod found;
 mod import;
 mod install;
@@ -73,7 +74,7 @@ pub struct Plan {
 /// # Errors
 /// Why it cannot or must not be done, and what to do instead.
 pub fn plan(found: &Found, task: &Task) -> Result<Plan, String> {
-    let mut planner = Planner { found, plan: Plan::default() };
+    let mut planner = Planner { found, release: found.release(), plan: Plan::default() };
     match task {
         Task::Install(options) => install::plan(&mut planner, options),
         Task::Import { namespace, name } => import::plan(&mut planner, namespace, name.as_deref()),
@@ -96,6 +97,8 @@ impl Plan {
 
 struct Planner<'a> {
     found: &'a Found,
+    /// The release that runs once the plan is carried out.
+    release: Release,
     plan: Plan,
 }
 

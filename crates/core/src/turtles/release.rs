@@ -93,6 +93,17 @@ impl Release {
         self.0 >= 20 && self.gate().is_none()
     }
 
+    /// Whether its CAAPF is 0.11 or later, which annotates the namespaces of clusters.
+    pub(super) fn has_caapf_that_edits_namespaces(self) -> bool {
+        self.0 >= 21
+    }
+
+    /// Whether it keeps copying a Cluster API cluster's labels to Rancher's cluster. That is on Turtles' main branch
+    /// after 0.27, so it is expected with Rancher 2.16.
+    pub fn copies_labels(self) -> bool {
+        self.0 >= 28
+    }
+
     pub(super) fn namespace(self) -> &'static str {
         if self.is_built_in() { "cattle-turtles-system" } else { "rancher-turtles-system" }
     }

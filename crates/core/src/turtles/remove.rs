@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{
-    Action, CAAPF_FINALIZER, CAPI_CONTROLLER, EMBEDDED, EMBEDDED_NAMESPACE, Kind, Planner, Release, Target,
+    Action, CAAPF_FINALIZER, CAPI_CONTROLLER, EMBEDDED, EMBEDDED_NAMESPACE, Kind, Planner, Release, Target, caapf,
     found::{key, place, served_from},
     import, install,
     step::nested,
@@ -30,7 +30,12 @@ pub(super) fn plan(planner: &mut Planner) -> Result<(), String> {
         );
     }
     name_risks(planner, has_own_operator);
+    // Only a running Turtles can take a provider away.
+    let removes_drovers_caapf = release.is_built_in() && found.has_turtles() && caapf::is_drovers(found);
     if release.is_built_in() {
+        if removes_drovers_caapf {
+            caapf::remove(planner);
+        }
         let providers = Kind::APP.named(release.namespace(), "rancher-turtles-providers");
         if !found.is_offline {
             planner.need("Uninstall the providers' chart", providers, Action::Uninstall);
@@ -45,11 +50,16 @@ pub(super) fn plan(planner: &mut Planner) -> Result<(), String> {
             clean_up(planner, release);
         }
     }
+    let chart_removes_caapf = (found.is_offline || found.has_turtles()) && release.removes_all_providers();
+    let has_no_caapf = !found.is_offline && !found.has_caapf() && !removes_drovers_caapf;
+    if chart_removes_caapf || has_no_caapf {
+        caapf::remove_additions(planner);
+    }
     planner.unblock(found.capi_kind(), FINALIZER);
     planner.unblock(Kind::MANAGEMENT_CLUSTER, FINALIZER);
     if !has_own_operator {
         // From 0.24.2 CAAPF outlives the chart, and still needs its finalizer.
-        if !found.has_caapf() || found.has_turtles() && release.removes_all_providers() {
+        if chart_removes_caapf || removes_drovers_caapf || !found.has_caapf() {
             planner.unblock(found.capi_kind(), CAAPF_FINALIZER);
         }
         if !release.is_built_in() {

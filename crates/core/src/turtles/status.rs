@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{
-    CAAPF_CONTROLLER, CAPI_CONTROLLER, EMBEDDED, EMBEDDED_NAMESPACE, Found, Kind,
+    CAAPF_CONTROLLER, CAPI_CONTROLLER, EMBEDDED, EMBEDDED_NAMESPACE, Found, Kind, caapf,
     fleet::{self, Owner},
     found::{place, served_from},
     import,
@@ -92,6 +92,10 @@ impl Found {
             }
         }
         if has_turtles {
+            if caapf::lacks_binding(self) {
+                let state = "missing, so deleting a cluster can hang; run the Turtles install again to add it";
+                add("CAAPF's `updatepsa` binding", state, true);
+            }
             let is_honoured = super::migrate::check_annotation(self).is_ok();
             let owner = Owner::of(self.annotates() && is_honoured, self.has_caapf());
             add("Fleet owner of new imports", owner.title(), owner.problem().is_some());

@@ -23,6 +23,9 @@ impl Kind {
     pub(super) const PROVIDER: Self = Self("turtles-capi.cattle.io/v1alpha1", "CAPIProvider");
     pub(super) const DEFINITION: Self = Self("apiextensions.k8s.io/v1", "CustomResourceDefinition");
     pub(super) const DEPLOYMENT: Self = Self("apps/v1", "Deployment");
+    pub(super) const FLEET_ADDON_CONFIG: Self = Self("addons.cluster.x-k8s.io/v1alpha1", "FleetAddonConfig");
+    pub(super) const CLUSTER_ROLE: Self = Self("rbac.authorization.k8s.io/v1", "ClusterRole");
+    pub(super) const CLUSTER_ROLE_BINDING: Self = Self("rbac.authorization.k8s.io/v1", "ClusterRoleBinding");
     pub(super) const CONFIG_MAP: Self = Self("v1", "ConfigMap");
     pub(super) const NAMESPACE: Self = Self("v1", "Namespace");
     pub(super) const SECRET: Self = Self("v1", "Secret");

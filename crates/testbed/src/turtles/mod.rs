@@ -35,6 +35,7 @@ pub async fn start(rancher: &Arc<Rancher>) -> Result<()> {
         ("catalog.cattle.io/v1", "ClusterRepo", "Cluster"),
         ("catalog.cattle.io/v1", "App", "Namespaced"),
         ("catalog.cattle.io/v1", "Operation", "Namespaced"),
+        ("addons.cluster.x-k8s.io/v1alpha1", "FleetAddonConfig", "Cluster"),
         ("fleet.cattle.io/v1alpha1", "BundleDeployment", "Namespaced"),
         ("turtles-capi.cattle.io/v1alpha1", "CAPIProvider", "Namespaced"),
         ("turtles-capi.cattle.io/v1alpha1", "ClusterctlConfig", "Namespaced"),
