@@ -72,8 +72,24 @@ jobs:
           path: target/package/drover-*
           if-no-files-found: error
 
+  # Mozilla's reviewers build the extension from the source archive, and accept no difference.
+  source:
+    needs: package
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    steps:
+      - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+        with:
+          name: packages
+      - name: Build the Firefox extension from the source archive, and compare
+        run: |
+          tar -xzf drover-source-*.tar.gz
+          cd drover-source
+          cargo xtask package --only firefox
+          cmp target/package/drover-firefox-*.zip ../drover-firefox-*.zip
+
   publish:
-    needs: [test, cli]
+    needs: [test, cli, source]
     runs-on: ubuntu-24.04
     permissions:
       contents: write

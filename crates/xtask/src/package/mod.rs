@@ -4,6 +4,7 @@ mod browser;
 mod components;
 mod dashboard;
 mod files;
+mod source;
 
 use std::{
     env,
@@ -31,28 +32,47 @@ struct Release {
     time: (u64, String),
 }
 
+/// The packages to write.
+#[derive(Clone, Copy, PartialEq)]
+enum Selection {
+    All,
+    Web,
+    Cli,
+    /// The Firefox extension alone, which needs no Git checkout and so can be built from the source archive.
+    Firefox,
+}
+
 pub fn run(shell: &Shell, arguments: &[String]) -> Result<()> {
-    let (mut site, mut charts_url, mut only) = (None, None, None);
+    let mut site = None;
+    let mut charts_url = None;
+    let mut selection = Selection::All;
     for pair in arguments.chunks(2) {
         match pair {
             [name, value] if name == "--site" => site = Some(env::current_dir()?.join(value)),
             [name, value] if name == "--charts-url" => charts_url = Some(checked_url(value)?),
-            [name, value] if name == "--only" && ["web", "cli"].contains(&value.as_str()) => only = Some(&**value),
+            [name, value] if name == "--only" && value == "web" => selection = Selection::Web,
+            [name, value] if name == "--only" && value == "cli" => selection = Selection::Cli,
+            [name, value] if name == "--only" && value == "firefox" => selection = Selection::Firefox,
             _ => bail!("cannot understand `{}`\n\n{}", pair.join(" "), crate::USAGE),
         }
     }
     // The CLI alone needs only Rust, so it can be built where the other pinned programs do not exist.
-    if site.is_none() || only != Some("cli") {
+    if site.is_none() || selection != Selection::Cli {
         tools::pinned(shell)?;
     }
     let site = site.map_or_else(|| build_page(shell), Ok)?;
     ensure!(site.join(crate::site::PROGRAM).is_file(), "{} does not hold the built page", site.display());
+    if selection == Selection::Firefox {
+        return publish(shell, Page::read(shell, &site)?.extension(shell, "firefox")?, OUT);
+    }
     let release = Release { site, charts_url, time: commit_time(shell)? };
     let mut packages = Files::default();
-    if only != Some("cli") {
+    if selection != Selection::Cli {
         packages.add_folder("", web(shell, &release)?);
+        let source = source::files(shell)?.tar_gz("drover-source", release.time.0)?;
+        packages.add(format!("drover-source-{VERSION}.tar.gz"), source);
     }
-    if only != Some("web") {
+    if selection != Selection::Web {
         packages.add_folder("", cli(shell, &release)?);
     }
     publish(shell, packages, OUT)
@@ -72,15 +92,12 @@ pub fn for_tests(shell: &Shell) -> Result<()> {
 
 /// Everything that is made from the page alone.
 fn web(shell: &Shell, release: &Release) -> Result<Files> {
-    let components = Components::of(shell, &[("drover-app", tools::WASM)])?;
-    let notices = components.notices(shell)?;
-    let site = Files::read(&release.site)?.with(notices.clone());
-    let embedded = embedded(shell, &site)?.with(notices);
-    let plugin = dashboard::plugin(shell, &site, embedded.clone())?;
+    let page = Page::read(shell, &release.site)?;
+    let plugin = dashboard::plugin(shell, &page.site, page.embedded.clone())?;
 
     let mut packages = Files::default();
     for (name, files) in [
-        ("site", site.clone()),
+        ("site", page.site.clone()),
         ("charts", dashboard::repository(shell, release, &plugin)?),
         ("catalog", dashboard::catalog(shell, release, &plugin)?),
     ] {
@@ -88,11 +105,35 @@ fn web(shell: &Shell, release: &Release) -> Result<Files> {
             .add(format!("drover-{name}-{VERSION}.tar.gz"), files.tar_gz(&format!("drover-{name}"), release.time.0)?);
     }
     for name in ["chromium", "firefox"] {
-        let extension = browser::extension(shell, name, site.clone().with(embedded.clone()))?;
-        packages.add(format!("drover-{name}-{VERSION}.zip"), extension.zip()?);
+        packages.add_folder("", page.extension(shell, name)?);
     }
-    packages.add(format!("drover-page-{VERSION}.cdx.json"), components.bill_of_materials("drover-app")?);
+    packages.add(format!("drover-page-{VERSION}.cdx.json"), page.components.bill_of_materials("drover-app")?);
     Ok(packages)
+}
+
+/// The built page in its two forms, each with its licences.
+struct Page {
+    components: Components,
+    site: Files,
+    embedded: Files,
+}
+
+impl Page {
+    fn read(shell: &Shell, folder: &Path) -> Result<Self> {
+        let components = Components::of(shell, &[("drover-app", tools::WASM)])?;
+        let notices = components.notices(shell)?;
+        let site = Files::read(folder)?.with(notices.clone());
+        let embedded = embedded(shell, &site)?.with(notices);
+        Ok(Self { components, site, embedded })
+    }
+
+    /// The package of the extension for one browser.
+    fn extension(&self, shell: &Shell, name: &str) -> Result<Files> {
+        let extension = browser::extension(shell, name, self.site.clone().with(self.embedded.clone()))?;
+        let mut package = Files::default();
+        package.add(format!("drover-{name}-{VERSION}.zip"), extension.zip()?);
+        Ok(package)
+    }
 }
 
 /// What runs Drover inside the dashboard's page.
