@@ -1,6 +1,7 @@
 //! `cargo xtask`: runs, tests and measures Drover, after installing whatever that needs into `target/tools`.
 
 mod bench;
+mod live;
 mod package;
 mod release_test;
 mod sandbox;
@@ -21,6 +22,7 @@ const USAGE: &str = "usage: cargo xtask TASK
   bench [PART]   time Drover beside its peers; the parts are render, check, apply and page
   site           build the page into dist/
   test [PART]    run every check, or one part: lint, rust or browser
+  test live [JOURNEY]  run the main journeys on the Rancher in DROVER_LIVE_URL, or on the stand-in
   test release   test what `package` wrote, also in real builds of Rancher's dashboard (slow)
   package        write the release's packages into target/package
     --charts-url URL   where the chart repository will be served

@@ -3,10 +3,13 @@
 use anyhow::{Result, bail};
 use xshell::{Shell, cmd};
 
-use crate::{package, release_test, site, tools};
+use crate::{live, package, release_test, site, tools};
 
 pub fn run(shell: &Shell, parts: &[String]) -> Result<()> {
     tools::pinned(shell)?;
+    if let Some((_, journeys)) = parts.split_first().filter(|(part, _)| *part == "live") {
+        return live::run(shell, journeys);
+    }
     let all = ["lint", "rust", "browser"].map(String::from);
     for part in if parts.is_empty() { &all } else { parts } {
         match part.as_str() {
@@ -14,7 +17,7 @@ pub fn run(shell: &Shell, parts: &[String]) -> Result<()> {
             "rust" => cmd!(shell, "cargo test --locked --workspace --exclude drover-app").run()?,
             "browser" => browser(shell)?,
             "release" => release_test::run(shell)?,
-            other => bail!("there is no part `{other}`; use lint, rust, browser or release"),
+            other => bail!("there is no part `{other}`; use lint, rust, browser or release, or live on its own"),
         }
     }
     Ok(())
