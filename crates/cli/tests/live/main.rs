@@ -47,7 +47,10 @@ async fn journeys() -> Result<()> {
 }
 
 async fn run(suite: Suite, cases: Vec<Case>) -> Result<Vec<(Case, Outcome)>> {
-    suite.clean_up_on_interrupt();
+    // Ctrl-C stops a stand-in's servers too, which leaves nothing to clean up.
+    if suite.stand_in.is_none() {
+        suite.clean_up_on_interrupt();
+    }
     let outcomes = suite.run(&cases).await?;
     Ok(cases.into_iter().zip(outcomes).collect())
 }
