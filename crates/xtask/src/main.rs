@@ -27,7 +27,7 @@ const USAGE: &str = "usage: cargo xtask TASK
   package        write the release's packages into target/package
     --charts-url URL   where the chart repository will be served
     --site DIR         take this built page instead of building it
-    --only web|cli     leave out the CLI, or all else";
+    --only PART        only web, cli or firefox";
 
 fn main() -> Result<()> {
     let shell = Shell::new()?;

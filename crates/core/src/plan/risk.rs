@@ -15,6 +15,7 @@ use super::{
 use crate::{
     model::{Agent, OptIn},
     proxy,
+    turtles::Release,
 };
 
 const AFTER_CUT_OFF: &str = "Undo the change in Rancher. Only if the cluster is still disconnected a minute later, run this \
@@ -49,6 +50,7 @@ impl Change {
         let day2_choice = self.edits.iter().find(|edit| edit.field.as_str() == OptIn::Day2Operations.key());
         let keeps_day2 = day2_choice.and_then(|edit| edit.after.as_bool()).unwrap_or(self.has_day2_operations);
         let reruns_installer = self.has_day2_operations && keeps_day2 && self.touches_node_plans();
+        let has_copied_labels = base.kind() == ClusterKind::Capi && Release::of(base.version()).copies_labels();
         let restarts_agent = restarts.contains(&Agent::Cluster);
         let moves = |agent: Agent| restarts.contains(&agent) && (self.touches(agent.key()) || self.touches("registry"));
         let risks = [
@@ -110,6 +112,13 @@ impl Change {
                     false,
                     "Fleet deletes its agent before it starts the new one, so deployments stop until that runs.",
                     "Undo the change.",
+                )
+            }),
+            (has_copied_labels && self.touches("labels")).then(|| {
+                risk(
+                    false,
+                    "Turtles copies the Cluster API cluster's labels to Rancher, and so reverts a change to one of those.",
+                    "Change such a label on the Cluster API cluster.",
                 )
             }),
             (!restarts.is_empty() && !base.has_tunnel()).then(|| {

@@ -97,3 +97,13 @@ fn the_way_back_names_the_values_that_worked_and_no_secret() {
     let lost = "status: {conditions: []}, spec: {agentEnvVars: [{name: HTTPS_PROXY, value: 'http://proxy.invalid:1'}]}";
     assert_eq!(command(shop(&context, lost), "agentEnvVars: []"), "set env HTTPS_PROXY-");
 }
+
+#[test]
+fn a_label_that_turtles_may_copy_back_is_noted() {
+    for (version, is_noted) in [("v2.15.0", false), ("v2.16.0", true)] {
+        let context = rancher(version, "");
+        let cluster = shop(&context, "metadata: {labels: {cluster-api.cattle.io/owned: ''}}");
+        let risks = change(&context, "route: capi, labels: {env: prod}", "", &[cluster]).unwrap().risks();
+        assert_eq!(risks.iter().any(|risk| risk.what.contains("Turtles copies")), is_noted, "{version}");
+    }
+}
