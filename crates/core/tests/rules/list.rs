@@ -20,6 +20,7 @@ fn cluster(name: &str, version: &str, env: &str, progress: Progress) -> Summary 
         message: String::new(),
         has_error: false,
         is_connected: progress != Progress::Waiting,
+        is_removing: false,
         has_connected: true,
         provider: "k3s".into(),
         kubernetes_version: version.into(),
