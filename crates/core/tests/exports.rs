@@ -116,7 +116,9 @@ fn terraform_says_what_it_cannot_express() {
         ("clusterAgent: {appendTolerations: [{key: a}]}", "one is written for each"),
     ] {
         let output = one(&format!("route: import, {settings}"), Format::Terraform).unwrap();
-        assert!(matches!(output.notes[..], [note] if note.contains(words)), "{settings}: {:?}", output.notes);
+        // What the provider would erase also keeps it from updating an agent's block.
+        let expected = 1 + usize::from(settings.contains("ephemeral-storage"));
+        assert!(output.notes.len() == expected && output.notes[0].contains(words), "{settings}: {:?}", output.notes);
         assert!(output.files[1].content.contains(output.notes[0]));
     }
     assert_eq!(one("route: import", Format::Terraform).unwrap().notes, [""; 0]);

@@ -128,8 +128,8 @@ fn a_node_command_hands_its_variables_to_the_shell_as_text() {
     )
     .ok();
     let stand_ins = r#"curl() { :; }; sudo() { printf '%s\n' "$@"; }"#;
-    let words =
-        run(Command::new("sh").arg("-c").arg(format!("{stand_ins}\n{}", commands.lines().last().unwrap()))).ok();
+    let worker = commands.lines().skip_while(|line| *line != "# Worker").nth(1).unwrap();
+    let words = run(Command::new("sh").arg("-c").arg(format!("{stand_ins}\n{worker}"))).ok();
     assert!(words.starts_with("MOTTO=it's $HOME\nsh\n") && words.ends_with("\n--worker\n"), "{words}");
 }
 

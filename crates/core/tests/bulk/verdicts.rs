@@ -87,7 +87,7 @@ fn a_context_is_recognised_as_a_cluster_that_rancher_has() {
         ("shop", "me", "server: 'https://shop'"),
         ("mine", "me", "server: 'https://rancher.example.com:443/k8s/clusters/c-hid3n'"),
         ("alias", "me", "server: 'https://alias.example.com/k8s/clusters/c-other'"),
-        ("theirs", "me", "server: 'https://old.example.com/k8s/clusters/local'"),
+        ("theirs", "me", "server: 'https://old.example.com/k8s/clusters/c-elsew'"),
     ]))
     .unwrap();
     plan(&mut batch).unwrap();

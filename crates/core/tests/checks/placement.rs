@@ -13,7 +13,16 @@ fn control_plane_taints_count_as_each_version_has_them() {
     let server = node("a", "node-role.kubernetes.io/control-plane: 'true'", &["CriticalAddonsOnly=true:NoExecute"]);
     assert_eq!(counts(&report_for("v2.14.0", Before, "id: c-7xk2p", &server)), [0, 0, 1, 1]);
     assert_eq!(counts(&report_for("v2.15.0", Before, "id: c-7xk2p", &server)), [0, 0, 0, 1]);
-    assert_eq!(counts(&report(Before, "id: c-7xk2p", &(server + &agent(FEATURES)))), [1, 0, 0, 1]);
+    // Drover's own manifest has the features too, so it takes the webhook to show that the agent has connected.
+    let bootstrapped = server + &agent(FEATURES);
+    assert_eq!(counts(&report(Before, "id: c-7xk2p", &bootstrapped)), [0, 0, 0, 1]);
+    let webhook = in_system(
+        "apps/v1",
+        "Deployment",
+        "rancher-webhook",
+        "spec: {template: {spec: {containers: [{name: webhook}]}}}",
+    );
+    assert_eq!(counts(&report(Before, "id: c-7xk2p", &(bootstrapped + &webhook))), [1, 0, 0, 1]);
     let kubeadm = node("a", "beta.kubernetes.io/os: linux", &["node-role.kubernetes.io/control-plane:NoSchedule"]);
     assert_eq!(counts(&report_for("v2.10.12", Before, "id: c-7xk2p", &kubeadm)), [1, 0, 0, 0]);
     assert_eq!(counts(&report_for("v2.11.0", Before, "id: c-7xk2p", &kubeadm)), [1, 0, 0, 1]);

@@ -31,16 +31,16 @@ fn an_export_has_only_the_users_labels_and_annotations() {
 fn a_file_that_holds_ranchers_hash_plans_to_nothing_and_exports_none() {
     let context = rancher("v2.15.0", "");
     let rotated = [shop(&context, &format!("metadata: {{annotations: {{{HASH}: newer}}}}"))];
-    for stale in [format!("annotations: {{{HASH}: older}}"), format!("unset: [annotations.{HASH}]")] {
+    for stale in [format!("annotations: {{{HASH}: 4e0a517f65}}"), format!("unset: [annotations.{HASH}]")] {
         assert!(change(&context, &format!("route: import, {stale}"), "", &rotated).unwrap().is_empty(), "{stale}");
     }
 
     let inventory =
-        validate(&file("v2.15.0", &format!("name: shop, route: import, annotations: {{{HASH}: older}}"))).unwrap();
+        validate(&file("v2.15.0", &format!("name: shop, route: import, annotations: {{{HASH}: 4e0a517f65}}"))).unwrap();
     assert!(inventory.warnings().to_string().contains("ignored on 1 cluster"));
     for format in Format::ALL.into_iter().filter(|format| *format != Format::Agent) {
         let output = render(&inventory, &inventory.clusters()[0], &Secrets::default(), format).unwrap();
-        assert!(output.files.iter().all(|file| !file.content.contains("older")), "{format:?}");
+        assert!(output.files.iter().all(|file| !file.content.contains("4e0a517f65")), "{format:?}");
     }
 }
 

@@ -17,7 +17,7 @@ fn refuses_clusters_that_rancher_would() {
         ("2.15.0", "name: a, route: import, labels: [a]", "must be a map, not a list"),
         ("2.15.0", "name: a, route: import, registry: {url: 'https://r.example.com'}", "write `r.example.com`"),
         ("2.15.0", "name: a, route: import, namespace: b", "belongs to route `capi`"),
-        ("2.15.0", "name: a, route: register", "needs `eks`, `aks` or `gke`"),
+        ("2.15.0", "name: a, route: register", "needs `eks`, `aks`, `gke` or `ack`"),
         (
             "2.15.0",
             "name: a, route: register, eks: {name: a, region: b, credential: 'c:d', nodeGroups: []}",
@@ -69,7 +69,6 @@ fn refuses_clusters_that_rancher_would() {
 #[test]
 fn warns_of_what_is_valid_but_probably_not_meant() {
     for (version, settings, expected) in [
-        ("2.99.1", "", "v2.99.1 is newer than Drover knows, so it is treated as 2."),
         (
             "2.15.0",
             "agentEnvVars: [{name: https_proxy, value: p}, {name: NO_PROXY, value: '10.43.0.0/16,.local'}]",
@@ -81,6 +80,8 @@ fn warns_of_what_is_valid_but_probably_not_meant() {
         let inventory = validate(&file(version, &format!("name: a, route: import, {settings}"))).unwrap();
         assert_refused(Err::<(), _>(inventory.warnings().clone()), expected);
     }
+    let newer = validate(&file("2.99.1", "name: a, route: import")).unwrap().warnings().to_string();
+    assert!(newer.contains("v2.99.1 is newer than Drover knows") && newer.contains("charts-image"), "{newer}");
 }
 
 #[test]

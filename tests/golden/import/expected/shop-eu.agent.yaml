@@ -1,5 +1,5 @@
 # Rancher's agent for shop-eu. It holds a credential: keep it out of Git.
-# Create it once. Rancher rewrites the Deployment, and applying this again disconnects the cluster.
+# Create it once. Rancher rewrites the Deployment, and applying this again puts back its token and settings.
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -177,6 +177,8 @@ spec:
             weight: 100
       containers:
       - env:
+        - name: CATTLE_FEATURES
+          value: fleet=false,managed-system-upgrade-controller=false,multi-cluster-management=false,multi-cluster-management-agent=true,provisioningprebootstrap=false,provisioningv2=false,rke2=false,turtles=false,ui-sql-cache=true
         - name: CATTLE_SERVER
           value: https://rancher.example.com
         - name: CATTLE_CA_CHECKSUM

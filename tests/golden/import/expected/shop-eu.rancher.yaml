@@ -20,6 +20,7 @@ metadata:
     tier: edge
   annotations:
     rancher.io/imported-cluster-version-management: "false"
+    rancher.io/operations-enabled: "false"
 spec:
   displayName: shop-eu
   description: "Storefront: yes"

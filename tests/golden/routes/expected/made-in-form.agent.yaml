@@ -1,5 +1,5 @@
 # Rancher's agent for made-in-form. It holds a credential: keep it out of Git.
-# Create it once. Rancher rewrites the Deployment, and applying this again disconnects the cluster.
+# Create it once. Rancher rewrites the Deployment, and applying this again puts back its token and settings.
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -160,6 +160,8 @@ spec:
             weight: 100
       containers:
       - env:
+        - name: CATTLE_FEATURES
+          value: embedded-cluster-api=false,fleet=false,managed-system-upgrade-controller=false,multi-cluster-management=false,multi-cluster-management-agent=true,provisioningprebootstrap=false,provisioningv2=false,rke2=false,ui-sql-cache=false
         - name: CATTLE_IS_RKE
           value: "false"
         - name: CATTLE_SERVER
