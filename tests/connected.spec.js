@@ -158,7 +158,7 @@ for (const [version, user, options] of [
       // From 2.11, Rancher would save a second kind of override and never deploy it.
       await expect(field(page, 'Key')).toHaveValue('first');
       await field(page, 'Memory limit').fill('1024Mi');
-      await expect(review(page)).toContainText('set env deployment/cattle-cluster-agent');
+      await expect(review(page)).toContainText('patch deployment/cattle-cluster-agent');
       await expect(page.getByRole('button', { name: 'Save', exact: true })).toBeDisabled();
       await page.getByLabel('I understand the risk').check();
       await press(page, 'Save');

@@ -63,6 +63,26 @@ test('goes from the first question to the download with the network off', async 
   expect(requests.filter((url) => !url.startsWith(site.url))).toEqual([]);
 });
 
+test('asks about day-2 operations, and leaves them off unless the user opts in', async ({ page, site }) => {
+  await page.goto(site.url);
+  for (const answer of ['Yes, it is running', 'K3s', 'Made by hand', 'As far as it can']) await pick(page, answer);
+  await pick(page, 'Yes, with its system agent');
+  await expect(page.getByRole('region', { name: 'Recommendation' })).toContainText('installs its system agent on every node');
+  await expectAccessible(page);
+  await press(page, 'Continue');
+
+  await fillDetails(page, 'v2.15.0');
+  const annotation = async () => {
+    await step(page, 'Finish');
+    const { Cluster } = objects(await download(page, 'Download shop-eu.rancher.yaml'));
+    await step(page, 'Details');
+    return Cluster.metadata.annotations['rancher.io/operations-enabled'];
+  };
+  expect(await annotation()).toBe('true');
+  await page.getByLabel('Let Rancher take etcd snapshots').uncheck();
+  expect(await annotation()).toBe('false');
+});
+
 test('keeps the draft, and no secret, through a reload and the Back button', async ({ page, site }) => {
   await page.goto(`${site.url}#/add/details`);
   await fillDetails(page);

@@ -81,7 +81,6 @@ async fn detached_with_a_waiting_job() -> Result<(Bed, Value)> {
         "spec": {"taints": [{"key": "dedicated", "value": "platform", "effect": "NoSchedule"}]},
     });
     bed.testbed.downstream().client().post("/api/v1/nodes", &node).await?;
-    bed.sh("kubectl --context CLUSTER taint node only node.kubernetes.io/not-ready-")?;
     let agent = json!({"appendTolerations": [{"key": "dedicated", "operator": "Exists"}]});
     let shop = json!({"name": "shop", "route": "import", "clusterAgent": agent, "fleetAgent": agent, "webhook": agent});
     bed.describe("shop.yaml", &shop)?;
