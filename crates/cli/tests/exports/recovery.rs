@@ -29,7 +29,8 @@ async fn the_way_back_is_right_whether_or_not_rancher_could_undo_the_edit() -> R
             let path = format!("{CLUSTERS}/{id}");
             bed.testbed.local().client().wait_until(&path, |cluster| condition(cluster, "Ready") == "False").await?;
         }
-        bed.sh(UNDO)?;
+        // The undo's own plan must not offer to bring the bad proxy back.
+        assert_eq!(commands_in(&bed.sh(&format!("{UNDO} 2>&1"))?), way_back);
         assert_eq!(proxy_of(&bed.agent().await?), if is_cut_off { bad } else { GOOD });
         bed.sh(&way_back)?;
         assert_eq!(proxy_of(&bed.handed_over(&id).await?), GOOD);
@@ -51,11 +52,13 @@ async fn the_way_back_is_right_whether_or_not_rancher_could_undo_the_edit() -> R
 /// Applies the cluster's settings, and gives the commands that the plan printed.
 fn apply(bed: &Bed, cluster: &Value) -> Result<String> {
     bed.describe("shop.yaml", cluster)?;
-    let plan = bed.sh("\"$DROVER\" plan ~/shop.yaml")?;
+    Ok(commands_in(&bed.sh(&format!("{APPLY} --record ~/undo.json 2>&1"))?))
+}
+
+fn commands_in(plan: &str) -> String {
     let commands: Vec<&str> = plan.lines().map(str::trim).filter(|line| line.starts_with("kubectl")).collect();
     assert!(!commands.is_empty(), "{plan}");
-    bed.sh(&format!("{APPLY} --record ~/undo.json"))?;
-    Ok(commands.join("\n").replace("CONTEXT", "CLUSTER"))
+    commands.join("\n").replace("CONTEXT", "CLUSTER")
 }
 
 fn with_proxy(address: &str) -> Value {

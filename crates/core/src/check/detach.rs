@@ -135,7 +135,13 @@ pub fn effect(cluster: &Observed, has_namesake: Option<bool>) -> (Effect, &'stat
 
 /// What Rancher itself removes from the cluster.
 pub fn own_clean_up(cluster: &Observed) -> &'static str {
-    if cluster.has_tunnel() { CLEAN_UP_JOB } else { NO_JOB }
+    if cluster.has_tunnel() {
+        CLEAN_UP_JOB
+    } else if cluster.has_connected() {
+        NO_JOB
+    } else {
+        "The cluster has never connected, so Rancher removes nothing from it."
+    }
 }
 
 /// The warning that Rancher's clean-up Job will find no node among those of `snapshot`, if that is so.

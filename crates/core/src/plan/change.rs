@@ -22,6 +22,8 @@ pub struct Change {
     pub(super) edits: Vec<Edit>,
     /// Whether the user has a say on the cluster agent, so that settings which Rancher skipped are deployed too.
     pub(super) minds_cluster_agent: bool,
+    /// Whether it takes an earlier change back. Its new values are then the ones that worked.
+    pub(super) is_undo: bool,
     /// Whether the cluster has Rancher's system agent on its nodes, for day-2 operations.
     pub(super) has_day2_operations: bool,
     /// The Secret that holds a registry login, to be created if it is missing.
@@ -49,7 +51,8 @@ impl Change {
         self.base()?;
         let swap =
             |edit: &Edit| Edit { field: edit.field.clone(), before: edit.after.clone(), after: edit.before.clone() };
-        Some(Self::of_edits(server, saved, self.edits.iter().map(swap).collect()))
+        let edits = self.edits.iter().map(swap).collect();
+        Some(Self { is_undo: !self.is_undo, ..Self::of_edits(server, saved, edits) })
     }
 
     /// The cluster's name.
@@ -174,6 +177,7 @@ impl Change {
             subject: Subject::Existing(base.clone()),
             edits,
             minds_cluster_agent,
+            is_undo: false,
             has_day2_operations: base.has_day2_operations(server),
             pull_secret: None,
             profiles: Vec::new(),

@@ -74,6 +74,7 @@ impl Change {
             subject,
             edits,
             minds_cluster_agent: false,
+            is_undo: false,
             has_day2_operations: false,
             pull_secret,
             profiles: Vec::new(),

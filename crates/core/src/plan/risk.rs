@@ -18,8 +18,8 @@ use crate::{
     turtles::Release,
 };
 
-const AFTER_CUT_OFF: &str = "Undo the change in Rancher. Only if the cluster is still disconnected a minute later, run this \
-                             with a kubeconfig that does not go through Rancher:";
+const AFTER_CUT_OFF: &str = "Undo the change in Rancher. Only if the cluster is still disconnected a minute later, give its \
+                             agent the values from before the change, with a kubeconfig that does not go through Rancher:";
 const IF_CUT_OFF: &str = "If an earlier change has cut its agent off, saving cannot reach it. Save, and if the cluster stays \
                           disconnected, run this with a kubeconfig that does not go through Rancher:";
 
@@ -44,8 +44,8 @@ impl Change {
         let restarts = self.restarts();
         let any = |test: fn(&Edit) -> bool| self.edits.iter().any(test);
         let risk = |is_severe, what, way_back| Risk { is_severe, what, way_back, command: None };
-        let (side, way_back) =
-            if base.has_tunnel() { (Side::Before, AFTER_CUT_OFF) } else { (Side::After, IF_CUT_OFF) };
+        let worked_before = base.has_tunnel() && !self.is_undo;
+        let (side, way_back) = if worked_before { (Side::Before, AFTER_CUT_OFF) } else { (Side::After, IF_CUT_OFF) };
         let cut_off = |what| Risk { command: Some(self.recovery(side)), ..risk(true, what, way_back) };
         let day2_choice = self.edits.iter().find(|edit| edit.field.as_str() == OptIn::Day2Operations.key());
         let keeps_day2 = day2_choice.and_then(|edit| edit.after.as_bool()).unwrap_or(self.has_day2_operations);

@@ -1,8 +1,9 @@
 //! Situations that users have met, each with the findings that it must give and no others.
 
 use drover_core::check::{
+    Known,
     Question::{self, After, Before},
-    rule_ids,
+    Snapshot, rule_ids, run,
 };
 
 use crate::{evidence::*, file, report, rules};
@@ -211,6 +212,21 @@ fn a_failed_handshake_gets_no_advice_on_http_proxies() {
 #[test]
 fn a_toleration_with_no_key_needs_exists() {
     assert!(file("v2.15.0", "clusterAgent: {appendTolerations: [{effect: NoSchedule}]}").validate().is_err());
+}
+
+#[test]
+fn an_old_pod_that_is_connected_does_not_hide_why_the_new_one_fails() {
+    let refused = ping("Failed to connect to 127.0.0.1 port 9 after 0 ms: Couldn't connect to server");
+    for (container, expected) in
+        [("state: {waiting: {reason: CrashLoopBackOff}}", &["http-proxy"][..]), ("ready: true", &[])]
+    {
+        let objects = node("a", "", &[]) + &management("", "", ACTIVE) + &agent(FEATURES) + &pod("", container);
+        let mut snapshot = Snapshot::default();
+        for evidence in [&objects, &refused, "level=info msg=\"Connected to proxy\"\n"] {
+            snapshot.read(evidence).unwrap();
+        }
+        assert_eq!(rules(&run(After, &snapshot, Known::default())), expected, "{container}");
+    }
 }
 
 #[test]

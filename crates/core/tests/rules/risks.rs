@@ -99,6 +99,18 @@ fn the_way_back_names_the_values_that_worked_and_no_secret() {
 }
 
 #[test]
+fn an_undo_offers_the_values_that_it_restores() {
+    let context = rancher("v2.15.0", "");
+    let bad = "agentEnvVars: [{name: HTTPS_PROXY, value: 'http://127.0.0.1:9'}]";
+    let edit = change(&context, &format!("route: import, {bad}"), "", &[shop(&context, "")]).unwrap();
+    let undo = edit.inverse(&context.server, &shop(&context, &format!("spec: {{{bad}}}"))).unwrap();
+    let redo = undo.inverse(&context.server, &shop(&context, "")).unwrap();
+    for change in [edit, undo, redo] {
+        assert!(change.risks()[0].command.as_ref().unwrap().ends_with(" HTTPS_PROXY-"));
+    }
+}
+
+#[test]
 fn a_label_that_turtles_may_copy_back_is_noted() {
     for (version, is_noted) in [("v2.15.0", false), ("v2.16.0", true)] {
         let context = rancher(version, "");

@@ -42,7 +42,9 @@ pub fn known_failures(case: &Case<'_>, found: &mut Found) {
     let ends_connected = |log: &Vec<String>| {
         log.iter().rev().find_map(|line| milestone_of(line)) == Some(Milestone::Connected) && standing(log).is_empty()
     };
-    let has_mended = case.snapshot.logs.iter().any(ends_connected);
+    // While a pod fails, the connected one is the old one, which it was to replace.
+    let is_failing = case.snapshot.pods(Component::Cluster).next().is_some() && !case.is_running(Component::Cluster);
+    let has_mended = !is_failing && case.snapshot.logs.iter().any(ends_connected);
     hits.retain(|hit| {
         !(case.is_connected() && (hit.is_retried || has_mended && SIGNS[hit.row].evidence == Evidence::Dial))
     });

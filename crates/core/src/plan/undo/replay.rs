@@ -90,7 +90,7 @@ fn replay(server: &Server, record: &Value, observed: &[Observed], is_undo: bool)
     }
     for (cluster, [to_make, made], was_connected) in found {
         let saved = Change::of_edits(server, cluster, made);
-        let mut change = Change::of_edits(server, cluster, to_make);
+        let mut change = Change { is_undo, ..Change::of_edits(server, cluster, to_make) };
         change.minds_cluster_agent |= saved.minds_cluster_agent;
         if change.is_empty() { rest.saved.push((saved, was_connected)) } else { rest.plan.changes.push(change) }
     }
