@@ -49,7 +49,12 @@ async fn a_bare_rancher_gets_everything_through_a_restart_and_is_left_as_it_was(
     assert!(!bed.deployment(EMBEDDED.0, EMBEDDED.1).await.is_null());
     for path in [format!("{}/edge", bed.capi("stores")), format!("{MANAGEMENT}/clusters/{}", id.as_str().unwrap())] {
         let kept = bed.get(&path).await;
-        assert!(kept.has("metadata.name") && kept.items("metadata.finalizers").is_empty(), "{kept}");
+        // Rancher's cluster keeps Rancher's own finalizers.
+        let is_ranchers =
+            |name: &str| name.starts_with("controller.cattle.io/") || name.starts_with("wrangler.cattle.io/");
+        let finalizers = kept.items("metadata.finalizers");
+        assert!(kept.has("metadata.name"), "{kept}");
+        assert!(finalizers.iter().all(|name| name.as_str().is_some_and(is_ranchers)), "{kept}");
     }
 }
 
