@@ -74,7 +74,12 @@ fn attention(state: State) -> View {
     let is_whole = model.phase == Phase::Whole;
     let filter = |reason: Attention| {
         let (count, is_on) = (model.found.count(reason), model.query.attention == Some(reason));
-        let tone = ["plain", "error", "error", "error", "warning", "info", "info"][reason as usize];
+        let tone = match reason {
+            Attention::Any => "plain",
+            Attention::Disconnected | Attention::Error | Attention::Failed => "error",
+            Attention::Skipped => "warning",
+            Attention::Pending | Attention::NeverConnected | Attention::Removing => "info",
+        };
         let class = if is_whole && (count > 0 || is_on) { tone } else { "none" };
         button(class, reason.phrase(count), move || state.ask(&|query| query.attention = (!is_on).then_some(reason)))
             .attr("aria-pressed", if is_on { "true" } else { "false" })
