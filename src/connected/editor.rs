@@ -129,7 +129,7 @@ pub fn editor(session: Session, latest: RwSignal<Observed>, saved: RwSignal<Opti
         agent_editor(agents),
         live_placement(agents, evidence, base),
         fold("Proxy and variables, for both agents", variables.is_set(), proxy),
-        fold("Private registry", registry.is_set() || image.is_set(), mirror),
+        fold("Private registry and image", registry.is_set() || image.is_set(), mirror),
     );
     let changes = (live(overlap), review(pending, undo, on_saved, is_saving), div("", live(discard)));
     let panel = (

@@ -24,7 +24,7 @@ pub fn summary(problems: Memo<Problems>, visit: Function<Path>) -> View {
 
 /// A path in the form's own words.
 fn place(path: &Path) -> String {
-    const WORDS: [(&str, &str); 18] = [
+    const WORDS: [(&str, &str); 20] = [
         ("profiles", "Profile"),
         ("url", "Address"),
         ("cacerts", "CA certificate"),
@@ -42,6 +42,8 @@ fn place(path: &Path) -> String {
         ("aks", "AKS"),
         ("gke", "GKE"),
         ("ack", "ACK"),
+        ("clusterId", "Id in the cloud"),
+        ("agentImageOverride", "Image of the cluster agent"),
         ("day2Operations", "Day-2 operations"),
     ];
     const SILENT: [&str; 6] =

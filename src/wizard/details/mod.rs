@@ -78,7 +78,7 @@ fn details(wizard: Wizard, route: Route, is_connected: bool) -> View {
     );
     let folds = (
         fold("Proxy and variables", variables.is_set(), proxy),
-        fold("Private registry", registry.is_set() || image.is_set(), mirror),
+        fold("Private registry and image", registry.is_set() || image.is_set(), mirror),
         fold("Description, labels and workspace", extras, about),
         when(!is_connected, || rancher::more_settings(wizard, needs_token)),
     );
