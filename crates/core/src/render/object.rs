@@ -1,7 +1,7 @@
 //! The frame of a Kubernetes object.
 //!
 //! What users set has Kubernetes' own types. Whole objects do not: their metadata brings a date library and their pod
-//! every kind of volume, which the page's size budget cannot afford.
+//! every kind of volume, which would make the page much larger.
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Map, Value};
