@@ -229,7 +229,7 @@ test('works by keyboard, in a narrow window', async ({ page, site }) => {
   const keys = async (...names) => {
     for (const name of names) await page.keyboard.press(name, { delay: 50 });
   };
-  await keys('Tab', 'Space', 'Tab', 'ArrowDown', 'ArrowDown', 'ArrowDown', 'ArrowDown', 'Tab', 'Tab', 'Space', 'Tab', 'ArrowDown', 'Tab', 'Tab', 'Enter');
+  await keys('Tab', 'Space', 'Tab', ...Array(5).fill('ArrowDown'), 'Tab', 'Tab', 'Space', 'Tab', 'ArrowDown', 'Tab', 'Space', 'Tab', 'Tab', 'Enter');
   await expect(page.getByRole('heading', { name: 'Import a cluster' })).toBeFocused();
   await expect(page.getByLabel('Let Rancher upgrade it')).toBeChecked();
   await fillDetails(page);
