@@ -69,7 +69,7 @@ jobs:
             kind create cluster --name "$name" --image "kindest/node:$KUBERNETES_VERSION" \
               --kubeconfig "$kubeconfig" --wait 5m
             # The image is large, and pulling it should not count against an import.
-            docker exec "$name-control-plane" crictl pull "docker.io/rancher/rancher-agent:$RANCHER_VERSION"
+            docker exec "$name-control-plane" crictl pull "rancher/rancher-agent:$RANCHER_VERSION"
           done
           echo "DROVER_LIVE_KUBECONFIG=$kubeconfig" >> "$GITHUB_ENV"
 
