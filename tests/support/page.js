@@ -50,8 +50,12 @@ export async function expectAccessible(page) {
   await page.setViewportSize(size);
 }
 
-/** Presses a button by keyboard. */
-export const enter = (scope, name) => scope.getByRole('button', { name, exact: true }).press('Enter');
+/** Presses a button by keyboard. Unlike a click, a key does not wait by itself until the button is enabled. */
+export async function enter(scope, name) {
+  const button = scope.getByRole('button', { name, exact: true });
+  await expect(button).toBeEnabled();
+  await button.press('Enter');
+}
 
 /** Expects the keyboard's focus on `block` or inside it. */
 export const expectFocusIn = (block) => expect(block.and(block.page().locator(':focus-within'))).toBeVisible();
