@@ -7,6 +7,7 @@ use crate::{
     host::{Home, Host},
     import::{Import, import_page},
     page::{Page, Step},
+    secrets::SecretsFile,
     ui::*,
     wizard::{Wizard, wizard_page},
 };
@@ -16,6 +17,7 @@ pub fn app() -> View {
     provide_context(Reveal(RwSignal::new(false)));
     provide_context(Evidence::new());
     let notices = Notices::provide();
+    SecretsFile::provide();
     let wizard = Wizard::restore();
     let connection = Connection::provide(wizard.server);
     let import = Import::new(connection);

@@ -1,13 +1,18 @@
-//! What the page asks of the browser: files, the clipboard, storage and randomness.
+//! What the page asks of the browser: files, the clipboard, storage, locks and randomness.
 
 use std::time::Duration;
 
-use drover_core::{identity::Entropy, tree::MAX_BYTES};
+use drover_model::{file::identity::Entropy, tree::MAX_BYTES};
+use futures::{
+    FutureExt,
+    channel::oneshot,
+    future::{self, Either},
+};
 use gloo_file::{Blob, ObjectUrl};
 use leptos::prelude::{WindowListenerHandle, document, window, window_event_listener};
-use wasm_bindgen::{JsCast, JsValue};
-use wasm_bindgen_futures::JsFuture;
-use web_sys::js_sys::Date;
+use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::{JsFuture, future_to_promise};
+use web_sys::js_sys::{Date, JSON, Promise};
 
 use crate::ui::{Function, set_timeout};
 
@@ -93,4 +98,28 @@ fn storages() -> impl Iterator<Item = web_sys::Storage> {
 pub fn entropy() -> Option<Entropy> {
     let mut bytes = Entropy::default();
     getrandom::fill(&mut bytes).ok().map(|()| bytes)
+}
+
+#[wasm_bindgen]
+extern "C" {
+    #[wasm_bindgen(catch, js_namespace = ["navigator", "locks"], js_name = request)]
+    fn request_lock(name: &str, options: &JsValue, on_answer: &JsValue) -> Result<Promise, JsValue>;
+}
+
+/// A lock among all tabs of this origin. It is held until this is dropped, or the tab is closed.
+pub struct TabLock(#[expect(dead_code, reason = "dropping it releases the lock")] oneshot::Sender<()>);
+
+/// Takes the lock of this name, or gives `None` at once if another tab has it.
+pub async fn try_lock(name: &str) -> Result<Option<TabLock>, JsValue> {
+    let (answer, answered) = oneshot::channel();
+    let on_answer = Closure::once_into_js(move |lock: JsValue| {
+        let (holder, released) = oneshot::channel();
+        _ = answer.send((!lock.is_null()).then(|| TabLock(holder)));
+        future_to_promise(released.map(|_| Ok(JsValue::UNDEFINED)))
+    });
+    let request = JsFuture::from(request_lock(name, &JSON::parse(r#"{"ifAvailable": true}"#)?, &on_answer)?);
+    match future::select(answered, request).await {
+        Either::Left((lock, _)) => Ok(lock.ok().flatten()),
+        Either::Right((ended, _)) => ended.map(|_| None),
+    }
 }

@@ -12,6 +12,7 @@ mod leaving;
 mod page;
 mod profiles;
 mod rollouts;
+mod secrets;
 mod turtles;
 mod ui;
 mod wizard;

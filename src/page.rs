@@ -1,6 +1,6 @@
 //! The pages, and their routes. A route never holds a secret.
 
-use drover_core::list::Query;
+use drover_core::status::list::Query;
 
 #[derive(Clone, PartialEq)]
 pub enum Page {
@@ -31,7 +31,7 @@ pub enum Step {
 impl Page {
     pub fn parse(route: &str) -> Self {
         let (path, query) = route.split_once('?').unwrap_or((route, ""));
-        let is_id = |id: &&str| drover_core::validate::names::dns_label(id).is_ok();
+        let is_id = |id: &&str| drover_model::kubernetes::names::dns_label(id).is_ok();
         let mut parts = path.split('/').filter(|part| !part.is_empty());
         match (parts.next(), parts.next()) {
             (Some("add"), step) => {
@@ -69,10 +69,20 @@ impl Step {
     pub const ALL: [Self; 4] = [Self::Route, Self::Details, Self::Agents, Self::Finish];
 
     fn key(self) -> &'static str {
-        ["route", "details", "agents", "finish"][self as usize]
+        match self {
+            Self::Route => "route",
+            Self::Details => "details",
+            Self::Agents => "agents",
+            Self::Finish => "finish",
+        }
     }
 
     pub fn title(self) -> &'static str {
-        ["Route", "Details", "Agents", "Finish"][self as usize]
+        match self {
+            Self::Route => "Route",
+            Self::Details => "Details",
+            Self::Agents => "Agents",
+            Self::Finish => "Finish",
+        }
     }
 }

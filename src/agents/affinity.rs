@@ -1,8 +1,8 @@
 //! The affinity that overrides Rancher's default.
 
-use drover_core::{
-    effective::{self, PREFERRED, REQUIRED},
-    model::Agent,
+use drover_model::{
+    file::Agent,
+    server::effective::{self, PREFERRED, REQUIRED},
     tree::Node,
     validate::{LABEL_OPERATORS, NODE_OPERATORS},
 };

@@ -6,18 +6,20 @@ mod resources;
 mod tolerations;
 mod variables;
 
-use drover_core::{
-    Capability, Inventory, Problems, Version, effective,
-    model::{Agent, Customization, Settings},
-    tree::{self, Path},
-    yaml,
+use drover_model::{
+    file::{Agent, Customization, Settings},
+    inventory::Inventory,
+    server::effective,
+    text::yaml,
+    tree::{self, Path, Problems},
+    version::{Capability, Version},
 };
-pub use variables::{login_fields, proxy_address, proxy_fields, variable_list};
 
 use crate::{
     form::{Form, Slot, form_or_yaml, issues, text_field},
     ui::*,
 };
+pub use variables::{login_fields, proxy_address, proxy_fields, variable_list};
 
 /// What the editor needs to know. The form's document is a cluster file.
 #[derive(Clone, Copy)]
@@ -92,11 +94,11 @@ pub fn image_override_field(at: Slot) -> View {
 }
 
 fn agent_form(agents: Agents, agent: Agent, at: Slot) -> View {
-    let about = [
-        "Holds the tunnel to Rancher. If it cannot run, Rancher loses the cluster.",
-        "Deploys what Fleet assigns to this cluster.",
-        "Checks Rancher's own resources inside the cluster.",
-    ];
+    let about = match agent {
+        Agent::Cluster => "Holds the tunnel to Rancher. If it cannot run, Rancher loses the cluster.",
+        Agent::Fleet => "Deploys what Fleet assigns to this cluster.",
+        Agent::Webhook => "Checks Rancher's own resources inside the cluster.",
+    };
     let scheduling = at.key("schedulingCustomization");
     let lacking = move |capability: Capability| agents.version.with(|version| version.require(capability)).err();
     let unavailable = memo(move || agent.scheduling().and_then(lacking).filter(|_| !scheduling.is_set()));
@@ -106,7 +108,7 @@ fn agent_form(agents: Agents, agent: Agent, at: Slot) -> View {
         (_, None) => resources::scheduling(agents, agent, scheduling),
     };
     (
-        muted(about[agent as usize]),
+        muted(about),
         issues(at),
         presets::presets(agents, agent),
         section(

@@ -1,6 +1,6 @@
 //! One-click placements for the common cases.
 
-use drover_core::{model::Agent, presets::Preset};
+use drover_model::{draft::presets::Preset, file::Agent};
 
 use super::Agents;
 use crate::ui::*;

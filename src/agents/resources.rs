@@ -1,9 +1,8 @@
 //! Requests and limits, priority, and the disruption budget.
 
-use drover_core::{effective, model::Agent, tree::Node};
+use drover_model::{file::Agent, server::effective, tree::Node};
 
-use super::Agents;
-use super::affinity::only_in_yaml;
+use super::{Agents, affinity::only_in_yaml};
 use crate::{
     form::{Input, Slot, issues, select_field, text_field, toggle},
     ui::*,

@@ -1,9 +1,11 @@
 //! The tolerations that are appended to Rancher's own.
 
-use drover_core::{tree::Node, validate::EFFECTS};
+use drover_model::{tree::Node, validate::EFFECTS};
 
-use crate::form::{Input, Slot, list, select_field, text_field};
-use crate::ui::*;
+use crate::{
+    form::{Input, Slot, list, select_field, text_field},
+    ui::*,
+};
 
 pub fn tolerations(at: Slot) -> View {
     list(at, "toleration", "{key: '', operator: Equal, effect: NoSchedule}", row)

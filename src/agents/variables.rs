@@ -1,11 +1,12 @@
 //! The agents' environment variables, and the proxy that is written into them.
 
-use drover_core::{proxy, tree::Node};
-use secrecy::ExposeSecret;
+use drover_model::{file::proxy, tree::Node};
 
 use super::affinity::only_in_yaml;
-use crate::form::{Input, Slot, list, text_field, toggle};
-use crate::ui::*;
+use crate::{
+    form::{Input, Slot, list, text_field, toggle},
+    ui::*,
+};
 
 pub fn variable_list(at: Slot) -> View {
     let row = |at: Slot| {
@@ -29,7 +30,7 @@ pub fn proxy_address(variables: Slot, login: Option<Slot>) -> View {
         let mut address = typed.trim().to_owned();
         if let Some(((bare, found), [username, password])) = proxy::split_login(&address).zip(places) {
             username.set_text(&found.username);
-            password.set_text(found.password.expose_secret());
+            password.set_text(found.password.expose());
             address = bare;
         }
         let list = proxy::set_address(&variables.peek(), &address);

@@ -2,9 +2,10 @@
 
 use drover_core::{
     check::{self, DUMP_COMMAND, Known, LOG_COMMAND, Level, Question},
-    plan::{Observed, timeline},
+    status::timeline,
 };
-use drover_rancher::{Saved, snapshot::Reach};
+use drover_model::rancher::Observed;
+use drover_ops::{Saved, diagnose};
 
 use super::{Evidence, findings};
 use crate::{
@@ -13,23 +14,29 @@ use crate::{
     ui::*,
 };
 
-/// Fills `evidence`, and does so again after a save and whenever the cluster reaches another stage.
-pub fn diagnosis(evidence: Evidence, form: Form, latest: RwSignal<Observed>, saved: RwSignal<Option<Saved>>) -> View {
+/// Fills `evidence`, and does so again after anyone's edit and whenever the cluster reaches another stage.
+pub fn diagnosis(
+    evidence: Evidence,
+    form: Option<Form>,
+    latest: RwSignal<Observed>,
+    saved: RwSignal<Option<Saved>>,
+) -> View {
     let (connection, again) = (Connection::get(), Trigger::new());
     // The cluster as it was when its evidence was read, since a newer one would disagree with that.
     let seen = RwSignal::new(None::<Observed>);
     let stage =
         memo(move || timeline::stages(&latest.read()).into_iter().map(|stage| stage.detail + "\n").collect::<String>());
+    let settings = memo(move || latest.read().draft());
     let work = Work::new(Box::new(move || {
         // A memo follows nothing until it is read.
         stage.with(|_| ());
+        settings.with(|_| ());
         saved.track();
         again.track();
         let (rancher, cluster) = (connection.rancher(), latest.get_untracked());
         Box::pin(async move {
-            let cluster = rancher.try_tunnel(&cluster).await;
-            let mut snapshot = rancher.look_at(&cluster, Reach::Survey).await;
-            seen.set(Some(rancher.add_own_evidence(&cluster, &mut snapshot).await?));
+            let (cluster, snapshot) = diagnose::survey(&rancher, &cluster).await?;
+            seen.set(Some(cluster));
             evidence.start_from(snapshot);
             Ok(())
         })
@@ -54,7 +61,7 @@ pub fn diagnosis(evidence: Evidence, form: Form, latest: RwSignal<Observed>, sav
         let (report, is_behind) = report()?;
         Some(match report.findings.is_empty() && is_behind && saved.read().is_none() {
             true => muted("The checks found no fault. If an agent stays pending, add kubectl output or its log below."),
-            false => findings::verdict(&report, Some(form)),
+            false => findings::verdict(&report, form),
         })
     };
     let content = (

@@ -1,16 +1,18 @@
 //! Draws findings and reports, whichever rule they come from.
 
-use drover_core::{
-    Draft,
-    check::{Finding, Fix, Placed, Report},
-};
+use drover_core::check::{Finding, Fix, Level, Placed, Report};
+use drover_model::draft::Draft;
 
 use crate::{browser, form::Form, ui::*};
 
 /// The findings. With a `form`, whose first cluster they are about, their fixes can be accepted.
 pub fn findings(list: &[Finding], form: Option<Form>) -> View {
     let finding = |Finding { severity, seen, cause, next, command: text, fix, .. }: &Finding| {
-        let tone = ["error", "warning", "info"][*severity as usize];
+        let tone = match severity {
+            Level::Error => "error",
+            Level::Warning => "warning",
+            Level::Unsettled => "info",
+        };
         let parts = vec![
             el("p", (badge(tone, &sentence(severity.title())), " ", el("b", prose(seen)))),
             paragraph("", cause),
@@ -25,7 +27,11 @@ pub fn findings(list: &[Finding], form: Option<Form>) -> View {
 
 /// A report's findings, or that it has none.
 pub fn verdict(report: &Report, form: Option<Form>) -> View {
-    if report.findings.is_empty() { banner("success", "No findings.") } else { findings(&report.findings, form) }
+    match report.unchecked.len() {
+        _ if !report.findings.is_empty() => findings(&report.findings, form),
+        0 => banner("success", "No findings."),
+        unchecked => banner("info", format!("No findings. {} could not run.", count(unchecked, "check"))),
+    }
 }
 
 /// The rest of a report, with the way to a ticket.

@@ -1,11 +1,11 @@
 //! Where the pods can run with the settings in the form, as they are typed.
 
-use drover_core::{
-    Draft, Problems,
-    check::{self, Component, Known, Question},
-    model::Cluster,
-    plan::Observed,
-    tree,
+use drover_core::check::{self, Component, Known, Question};
+use drover_model::{
+    draft::Draft,
+    file::Cluster,
+    rancher::Observed,
+    tree::{self, Problems},
 };
 
 use super::{Evidence, findings};
@@ -58,10 +58,11 @@ fn placed(
         ..Known::default()
     };
     let report = check::run(Question::Placement, &snapshot, known);
+    let open = Component::ALL.into_iter().find(|component| component.agent() == Some(agents.open.get()));
     let found = when(judges, || findings(&report.findings, Some(agents.form)));
     Some(
         vec![
-            findings::placement(&report.placement, Some(Component::ALL[agents.open.get() as usize].name())),
+            findings::placement(&report.placement, open.map(Component::name)),
             found,
             hint(&report.unchecked.join(" ")),
         ]

@@ -1,7 +1,7 @@
 //! Choices that Rancher can list, so that the user need not type them: cloud clusters and Kubernetes releases.
 
-use drover_core::model::Cloud;
-use drover_rancher::{CloudCluster, CloudCredential, Release};
+use drover_model::file::Cloud;
+use drover_ops::{CloudCluster, CloudCredential, Release};
 
 use super::{Connection, Work};
 use crate::{form::Slot, ui::*};
@@ -49,7 +49,7 @@ fn clusters(connection: Connection, credential: CloudCredential, at: Slot, name:
         found.set(None);
         Box::pin(async move {
             if place_label.is_none() || !place.is_empty() {
-                found.set(Some(rancher.cloud_clusters(&credential, &place).await?));
+                found.set(Some(drover_ops::unregistered_cloud_clusters(&rancher, &credential, &place).await?));
             }
             Ok(())
         })
@@ -57,7 +57,9 @@ fn clusters(connection: Connection, credential: CloudCredential, at: Slot, name:
     let search = move || place.set(typed.get_untracked().trim().into());
     let list = move || match found.get() {
         None => ().into(),
-        Some(all) if all.is_empty() => banner("warning", "This credential sees no cluster there."),
+        Some(all) if all.is_empty() => {
+            banner("warning", "This credential sees no cluster there that Rancher does not have already.")
+        }
         Some(all) => {
             let options = all
                 .iter()
@@ -93,7 +95,10 @@ pub fn release_picker(at: Slot) -> View {
     let releases = RwSignal::new(Vec::<Release>::new());
     let work = Work::new(Box::new(move || {
         let rancher = connection.rancher();
-        Box::pin(async move { rancher.releases().await.map(|found| releases.set(found)) })
+        Box::pin(async move {
+            releases.set(rancher.releases().await?);
+            Ok(())
+        })
     }));
     let chosen = at.text();
     let list = move || {

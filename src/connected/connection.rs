@@ -2,8 +2,11 @@
 
 use std::collections::HashMap;
 
-use drover_core::{Server, ServerUrl, render::shell_word};
-use drover_rancher::{Error, Rancher, transport::Browser};
+use drover_model::{
+    server::{Server, ServerUrl},
+    text::shell_word,
+};
+use drover_ops::{Browser, Error, Rancher};
 use leptos::prelude::location;
 
 use super::{editor::Session, failure};
@@ -69,11 +72,14 @@ impl Connection {
         let transport = if self.host.home == Home::Serve { Browser::served() } else { Browser::same_origin() };
         self.link.set(Link::Opening);
         spawn_local(async move {
-            let link = Rancher::connect(transport).await.map_or_else(Link::Failed, |rancher| {
-                self.server.try_set(Some(rancher.server().clone()));
-                self.rancher.try_set_value(Some(rancher));
-                Link::Up
-            });
+            let link = Rancher::connect(transport).await.map_or_else(
+                |error| Link::Failed(error.into()),
+                |rancher| {
+                    self.server.try_set(Some(rancher.server().clone()));
+                    self.rancher.try_set_value(Some(rancher));
+                    Link::Up
+                },
+            );
             self.link.try_set(link);
         });
     }
@@ -112,8 +118,9 @@ fn ask_for_address(connection: Connection) -> View {
     };
     let command = memo(move || format!("RANCHER_URL={} drover serve", shell_word(&parsed())));
     let way_round = move || {
+        let why = "Rancher lets no page from another address call it. Run this, and open the link that it prints.";
         let how = "Set `RANCHER_TOKEN` to an API key, or log in with the Rancher CLI. Or install Drover as a Rancher UI extension or a browser extension.";
-        when(is_blocked.get(), || (failure(&Error::Blocked), live_command(command, command), muted(how)))
+        when(is_blocked.get(), || (banner("info", why), live_command(command, command), muted(how)))
     };
     (
         muted("Connected, Drover creates the cluster, follows it to Active, and edits any cluster's agents."),

@@ -1,16 +1,17 @@
 //! Edits the agents of a cluster that Rancher has.
 
-use drover_core::{
-    ClusterSecrets, Draft, Problems,
-    model::Agent,
-    plan::{Change, Object, Observed},
-    tree::{Node, Path},
-    turtles::fleet,
+use drover_core::{plan::Change, turtles::fleet};
+use drover_model::{
+    draft::Draft,
+    file::Agent,
+    rancher::Observed,
+    secrets_file::ClusterSecrets,
+    tree::{Node, Path, Problems},
 };
-use drover_rancher::Saved;
+use drover_ops::Saved;
 use leptos::prelude::ImmediateEffect;
 
-use super::{Connection, review};
+use super::{Connection, Saving, review};
 use crate::{
     agents::{Agents, agent_editor, image_override_field, proxy_fields, variable_list},
     check::{Evidence, diagnosis, live_placement},
@@ -27,11 +28,13 @@ pub struct Session {
     pub saved: Option<Saved>,
     draft: Draft,
     login: Draft,
+    /// A change that was sent, and not seen to be saved, with the form as it was then.
+    unconfirmed: Option<(Change, Draft)>,
 }
 
 impl Session {
     pub fn is_edited(&self) -> bool {
-        self.draft != self.base.draft() || *self.login.get(&Path::root()) != Node::Null
+        self.unconfirmed.is_some() || self.draft != self.base.draft() || *self.login.get(&Path::root()) != Node::Null
     }
 
     /// Goes on with any unsaved edits, and else starts from the cluster as it is `now`.
@@ -42,6 +45,7 @@ impl Session {
                 draft: now.draft(),
                 login: Node::Null.into(),
                 base: now,
+                unconfirmed: None,
                 saved: earlier.and_then(|earlier| earlier.saved),
             },
         }
@@ -52,11 +56,19 @@ pub fn editor(session: Session, latest: RwSignal<Observed>, saved: RwSignal<Opti
     let connection = Connection::get();
     let context = connection.rancher().context().clone();
     let (version, settings) = (constant(context.server.version.clone()), constant(context.server.settings.clone()));
-    let fleet_notice = fleet::settings_notice(session.base.object(Object::Management)).unwrap_or_default();
+    let fleet_notice = fleet::settings_notice(&session.base).unwrap_or_default();
     let present = constant(session.base.agents());
     let open = RwSignal::new(session.base.agents().first().copied().unwrap_or(Agent::Cluster));
     let (base, document, login) =
         (RwSignal::new(session.base), RwSignal::new(session.draft), RwSignal::new(session.login));
+    let (unconfirmed, sent_draft) = session.unconfirmed.unzip();
+    let saving = Saving { unconfirmed: RwSignal::new(unconfirmed), ..Saving::default() };
+    let sent_draft = StoredValue::new(sent_draft);
+    effect(move || {
+        if saving.is_running.get() {
+            sent_draft.set_value(Some(document.get_untracked()));
+        }
+    });
     // This runs as part of an edit, before anything is planned or drawn.
     let host = Host::get();
     ImmediateEffect::new_scoped(move || {
@@ -77,7 +89,11 @@ pub fn editor(session: Session, latest: RwSignal<Observed>, saved: RwSignal<Opti
     });
     effect(move || {
         found.set(change.with(|change| change.as_ref().map_or_else(Problems::clone, |(_, warnings)| warnings.clone())));
-        let session = Session { base: base.get(), saved: saved.get(), draft: document.get(), login: login.get() };
+        saving.is_running.track();
+        let unconfirmed =
+            saving.unconfirmed.get().map(|change| (change, sent_draft.get_value().unwrap_or_else(|| document.get())));
+        let session =
+            Session { base: base.get(), saved: saved.get(), draft: document.get(), login: login.get(), unconfirmed };
         connection.sessions.update_value(|sessions| _ = sessions.insert(session.base.id().into(), session));
     });
 
@@ -91,9 +107,20 @@ pub fn editor(session: Session, latest: RwSignal<Observed>, saved: RwSignal<Opti
         latest.set(result.cluster.clone());
         saved.set(Some(result));
     });
+    // The next read settles a save whose answer was lost. What was typed since then stays in the form.
+    effect(move || {
+        let Some(change) = saving.unconfirmed.get().filter(|_| !saving.is_running.get()) else { return };
+        let Some(result) = Saved::found(connection.rancher().server(), &change, &latest.read()) else { return };
+        let typed = document.get_untracked();
+        saving.unconfirmed.set(None);
+        on_saved.run(result);
+        if sent_draft.get_value().is_some_and(|sent| sent != typed) {
+            document.set(typed);
+        }
+    });
     let is_edited = memo(move || *document.read() != base.read().draft());
     let pending = memo(move || change.with(|change| change.as_ref().ok().map(|(change, _)| change.clone())));
-    let undo = memo(move || saved.with(|saved| saved.as_ref()?.undo.clone()).filter(|_| !is_edited.get()));
+    let last = memo(move || saved.get().filter(|_| !is_edited.get()));
     let overlap = move || {
         let fields = saved.with(|saved| {
             saved
@@ -106,7 +133,7 @@ pub fn editor(session: Session, latest: RwSignal<Observed>, saved: RwSignal<Opti
             banner("warning", format!("Someone else changed {} at the moment of your save.", fields.join(", ")))
         })
     };
-    let (tab, is_saving) = (RwSignal::new("changes".to_owned()), RwSignal::new(false));
+    let (tab, is_saving) = (RwSignal::new("changes".to_owned()), saving.is_running);
     let discard = move || {
         (is_edited.get() && !is_saving.get())
             .then(|| button("quiet", "Discard my edits", move || start_from(latest.get_untracked())))
@@ -131,7 +158,7 @@ pub fn editor(session: Session, latest: RwSignal<Observed>, saved: RwSignal<Opti
         fold("Proxy and variables, for both agents", variables.is_set(), proxy),
         fold("Private registry and image", registry.is_set() || image.is_set(), mirror),
     );
-    let changes = (live(overlap), review(pending, undo, on_saved, is_saving), div("", live(discard)));
+    let changes = (live(overlap), review(pending, last, on_saved, saving), div("", live(discard)));
     let panel = (
         switch("What to show", &[("changes", "Changes"), ("effective", "Effective result")], tab),
         summary(problems, Function::new(visit)),
@@ -140,7 +167,7 @@ pub fn editor(session: Session, latest: RwSignal<Observed>, saved: RwSignal<Opti
     );
     let fields = div("stack", fields).live_attr("inert", move || is_saving.get().then_some(""));
     (
-        diagnosis(evidence, form, latest, saved),
+        diagnosis(evidence, Some(form), latest, saved),
         div("split", (fields, el("section.panel.preview", panel).label("Review"))),
     )
         .into()

@@ -13,13 +13,13 @@ mod work;
 pub use cloud::{cloud_picker, release_picker};
 pub use cluster::cluster_page;
 pub use connection::{Connection, Link, connect_page};
-use drover_rancher::Error;
+use drover_ops::Error;
 pub use list::cluster_list;
-pub use review::{describe, review};
+pub use review::{Saving, describe, not_checked, review, risk_consent};
 pub use work::Work;
 
 use crate::ui::*;
 
 pub fn failure(error: &Error) -> View {
-    banner("error", format!("{}.", sentence(error.to_string().trim_end_matches('.'))))
+    banner("error", full_sentence(&error.to_string()))
 }

@@ -1,26 +1,28 @@
 //! What is happening on a cluster: the stages to Active, and each agent from saved to applied.
 
-use drover_core::plan::{
-    Observed,
-    applied::{AgentState, Progress},
-    manifest::Install,
-    timeline::{self, Stage, StageState},
+use drover_core::{
+    install::manifest::Install,
+    status::{
+        applied::{AgentState, Progress},
+        timeline::{self, Stage, StageState},
+    },
 };
-use drover_rancher::Saved;
+use drover_model::rancher::Observed;
+use drover_ops::{Observation, Saved};
 
 use super::{Connection, Work, review::diff};
-use crate::{ui::*, wizard::file_task};
+use crate::{browser, ui::*, wizard::file_task};
 
 pub fn journey(latest: RwSignal<Observed>, saved: RwSignal<Option<Saved>>) -> View {
     let connection = Connection::get();
     let work = Work::new(Box::new(move || {
         let (rancher, cluster) = (connection.rancher(), latest.get_untracked());
-        Box::pin(async move { rancher.timeline(cluster.id(), &mut |now, _| latest.set(now.clone())).await })
+        Box::pin(async move { Ok(rancher.timeline(cluster.id(), &mut |now, _| latest.set(now.clone())).await?) })
     }));
     let stages = move || each(&timeline::stages(&latest.read()), stage);
     let needs_install = memo(move || {
         let cluster = latest.read();
-        cluster.kind().route() == drover_core::model::Route::Custom || timeline::needs_manifest(&cluster)
+        cluster.kind().route() == drover_model::file::Route::Custom || timeline::needs_manifest(&cluster)
     });
     let install = move || needs_install.get().then(|| install(connection, latest, saved));
     let stages = el("ol.timeline", live(stages)).label("Stages").polite();
@@ -44,7 +46,10 @@ fn install(connection: Connection, latest: RwSignal<Observed>, saved: RwSignal<O
         saved.track();
         found.set(None);
         let (rancher, cluster) = (connection.rancher(), latest.get_untracked());
-        Box::pin(async move { rancher.install(&cluster).await.map(|install| found.set(Some(install))) })
+        Box::pin(async move {
+            found.set(Some(rancher.install(&cluster).await?));
+            Ok(())
+        })
     }));
     let task = move |Install { file, difference, .. }| {
         let differs = "Rancher's manifest differs from the one that Drover would generate, so this is Rancher's. The lines marked + are Rancher's.";
@@ -53,19 +58,37 @@ fn install(connection: Connection, latest: RwSignal<Observed>, saved: RwSignal<O
     (work.view("Waiting for Rancher to issue a token…"), live(move || found.get().map(task))).into()
 }
 
-pub fn agent_states(id: String, latest: RwSignal<Observed>, saved: RwSignal<Option<Saved>>) -> View {
+/// Keeps `latest` current. While it cannot, `is_stale` is set and a banner says since when.
+pub fn agent_states(
+    id: String,
+    latest: RwSignal<Observed>,
+    saved: RwSignal<Option<Saved>>,
+    is_stale: RwSignal<bool>,
+) -> View {
     let connection = Connection::get();
-    let states = RwSignal::new(Vec::<AgentState>::new());
+    let (states, warning) = (RwSignal::new(Vec::<AgentState>::new()), RwSignal::new(String::new()));
+    let go_stale = move |why: String| {
+        if !is_stale.get_untracked() {
+            let since = browser::date(browser::now());
+            warning.set(format!("What this page shows may be out of date. It has had no news since {since}: {why}."));
+            is_stale.set(true);
+        }
+    };
     let work = Work::new(Box::new(move || {
-        let (rancher, id, saved) = (connection.rancher(), id.clone(), saved.get());
+        let (rancher, id, earlier) = (connection.rancher(), id.clone(), saved.get().and_then(|saved| saved.earlier));
         // What was seen before a save says nothing about it.
         states.set(Vec::new());
         Box::pin(async move {
-            let mut report = |now: &Observed, agents: &[AgentState]| {
-                latest.set(now.clone());
-                states.set(agents.to_vec());
+            let mut report = |observation: Observation<'_>| match observation {
+                Observation::Seen(now, agents) => {
+                    latest.set(now.clone());
+                    states.set(agents.to_vec());
+                    is_stale.set(false);
+                }
+                Observation::Stale(error) if error.is_transient() => go_stale(error.to_string()),
+                Observation::Stale(_) => go_stale("it no longer reads the cluster".into()),
             };
-            Err(rancher.observe(&id, saved.as_ref(), &mut report).await)
+            Err(rancher.observe(&id, earlier.as_ref(), &mut report).await.into())
         })
     }));
     let item = |state: &AgentState| {
@@ -74,8 +97,9 @@ pub fn agent_states(id: String, latest: RwSignal<Observed>, saved: RwSignal<Opti
             (div("actions", (state.agent.title(), progress_badge(state.progress))), muted(&sentence(&state.detail))),
         )
     };
-    let items = live(move || each(states.read().iter(), item));
-    (el("ul.agent-states", items).label("Agents").polite(), work.view("")).into()
+    let items = live(move || when(!is_stale.get(), || each(states.read().iter(), item)));
+    let warning = live(move || when(is_stale.get(), || banner("warning", warning.get())));
+    (warning, el("ul.agent-states", items).label("Agents").polite(), work.view("")).into()
 }
 
 pub(super) fn progress_badge(progress: Progress) -> View {
@@ -83,7 +107,7 @@ pub(super) fn progress_badge(progress: Progress) -> View {
         Progress::Applied => "success",
         Progress::Unknown => "plain",
         Progress::Pending => "info",
-        Progress::Waiting | Progress::Skipped => "warning",
+        Progress::Missing | Progress::Waiting | Progress::NotDeployed => "warning",
         Progress::Failed => "error",
     };
     badge(tone, &sentence(progress.title()))

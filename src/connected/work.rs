@@ -1,6 +1,6 @@
 //! Calls to Rancher, tied to the life of the component that made them.
 
-use drover_rancher::Error;
+use drover_ops::Error;
 use futures::future::{AbortHandle, Abortable, FutureExt, LocalBoxFuture};
 
 use super::failure;

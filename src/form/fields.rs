@@ -1,6 +1,6 @@
 //! Controls for one value.
 
-use drover_core::{Problem, Severity, tree::Node};
+use drover_model::tree::{Node, Problem, Severity};
 use wasm_bindgen::JsCast;
 
 use super::Slot;

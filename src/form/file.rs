@@ -1,8 +1,9 @@
 //! Opening and saving a cluster file.
 
-use drover_core::{
-    Draft, Position, Problems, Server,
-    tree::{Node, Path},
+use drover_model::{
+    draft::Draft,
+    server::Server,
+    tree::{Node, Path, Position, Problems},
 };
 
 use super::Form;

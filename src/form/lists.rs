@@ -1,6 +1,6 @@
 //! Controls for several values.
 
-use drover_core::tree::Node;
+use drover_model::tree::Node;
 use wasm_bindgen::JsCast;
 
 use super::{Input, Slot, issues, text_field};
@@ -40,7 +40,7 @@ fn items(at: Slot, noun: &'static str, fresh: &'static str, row: fn(Slot) -> Vie
         div(outer, (div(inner, row(item)), remove, issues(item))).group(&name)
     };
     let add = move |press| {
-        let item = drover_core::tree::parse(fresh).unwrap_or_default();
+        let item = drover_model::tree::parse(fresh).unwrap_or_default();
         at.form.document.update(|document| document.set(&at.path().index(usize::MAX), item));
         focus(press, ":scope > .item:nth-last-child(1 of .item) input");
     };
@@ -67,7 +67,7 @@ pub fn labels_field(at: Slot) -> View {
         let mut labels = Node::Null;
         for pair in typed.split(['\n', ',']).map(str::trim).filter(|pair| !pair.is_empty()) {
             let (key, value) = pair.split_once(['=', ':']).unwrap_or((pair, ""));
-            labels.set(&drover_core::tree::Path::of(&[key.trim()]), Node::text(value.trim()));
+            labels.set(&drover_model::tree::Path::of(&[key.trim()]), Node::text(value.trim()));
         }
         at.set(labels);
     };

@@ -9,18 +9,19 @@ mod yaml;
 
 use std::collections::HashMap;
 
-use drover_core::{
-    Draft, Problems,
-    tree::{Node, Path},
+use drover_model::{
+    draft::Draft,
+    tree::{Node, Path, Problems},
 };
+
+use crate::ui::*;
+
 pub use fields::{issues, select_field, toggle};
 pub use file::open_button;
 pub use lists::{labels_field, list, nested_list, values_field};
 pub use summary::summary;
 pub use text::{Input, text_field};
 pub use yaml::form_or_yaml;
-
-use crate::ui::*;
 
 /// A document that is being edited.
 #[derive(Clone, Copy)]

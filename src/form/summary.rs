@@ -1,9 +1,8 @@
 //! A list of problems, each of which leads to its field.
 
-use drover_core::{
-    Problem, Problems, Severity,
-    model::Agent,
-    tree::{Path, Step},
+use drover_model::{
+    file::Agent,
+    tree::{Path, Problem, Problems, Severity, Step},
 };
 
 use crate::ui::*;
@@ -48,7 +47,7 @@ fn place(path: &Path) -> String {
     ];
     const SILENT: [&str; 6] =
         ["settings", "schedulingCustomization", "nodeAffinity", "preference", "podAffinityTerm", "nodeSelectorTerms"];
-    let own = path.relative_to(&drover_core::Draft::cluster_path(0)).unwrap_or_else(|| path.clone());
+    let own = path.relative_to(&drover_model::draft::Draft::cluster_path(0)).unwrap_or_else(|| path.clone());
     let mut title = String::new();
     for step in own.steps() {
         match step {

@@ -1,6 +1,6 @@
 //! The control for a value that is typed.
 
-use drover_core::tree::Node;
+use drover_model::tree::Node;
 
 use super::{Slot, fields::frame};
 use crate::ui::*;

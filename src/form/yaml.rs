@@ -1,9 +1,8 @@
 //! A form and a YAML view of the same value.
 
-use drover_core::{
-    Position, Problem, Problems,
-    tree::{self, Node},
-    yaml,
+use drover_model::{
+    text::yaml,
+    tree::{self, Node, Position, Problem, Problems},
 };
 
 use super::Slot;

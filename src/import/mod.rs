@@ -61,7 +61,13 @@ fn profiles(import: Import) -> View {
     let content = (
         muted(about),
         el("label.field", ("A cluster file with profiles", text)),
-        div("actions", file_button("button", "Choose a cluster file", "", open)),
+        div(
+            "actions",
+            (
+                file_button("button", "Choose a cluster file", "", open),
+                import.secrets.open_button(move || import.start(Task::Check)),
+            ),
+        ),
     );
     fold("Agent settings for all rows", !import.profiles.read_untracked().is_empty(), content)
 }

@@ -2,11 +2,17 @@
 
 use drover_core::{
     bulk::{Batch, Row, Verdict},
-    list::{Attention, Query},
+    status::list::{Attention, Query},
 };
 
 use super::{Import, Task};
-use crate::{browser, connected::Link, host::Host, page::Page, ui::*};
+use crate::{
+    browser,
+    connected::{Link, not_checked},
+    host::Host,
+    page::Page,
+    ui::*,
+};
 
 /// How many rows are drawn at a time.
 const PAGE: usize = 100;
@@ -22,7 +28,7 @@ pub fn rows(import: Import) -> View {
     (top, div("actions", status), import.work.map(|work| work.view("")), table).into()
 }
 
-fn overview(import: Import, batch: &Batch) -> View {
+fn overview(import: Import, batch: &drover_ops::import::Proposal) -> View {
     let is_connected = import.connection.link.get() == Link::Up;
     let action = |class, label: String, task| {
         button(class, label, move || import.start(task)).attr_if(import.is_busy(), "aria-disabled", "true")
@@ -53,13 +59,16 @@ fn overview(import: Import, batch: &Batch) -> View {
     let actions =
         div("actions", (create, when(waiting > 0, fetch), convert, when(waiting > 0 && pending == 0, follow)));
     let warnings = each(&batch.warnings, |warning| banner("warning", sentence(warning)));
-    (el("h2", batch.summary()).polite(), warnings, actions, muted(advice)).into()
+    let unchecked = when(pending > 0, || not_checked(&batch.review().not_checked));
+    (el("h2", batch.summary()).polite(), warnings, unchecked, actions, muted(advice)).into()
 }
 
 fn listing(import: Import, batch: &Batch, only_faults: RwSignal<bool>, page: RwSignal<usize>) -> View {
     let is_narrowed = only_faults.get();
     let is_shown = |(_, row): &(usize, &Row)| {
-        !is_narrowed || !row.warnings.is_empty() || matches!(row.verdict, Verdict::Invalid | Verdict::Failed)
+        !is_narrowed
+            || !row.warnings.is_empty()
+            || matches!(row.verdict, Verdict::Invalid | Verdict::Failed | Verdict::Unknown)
     };
     let shown = || batch.rows.iter().enumerate().filter(is_shown);
     let total = shown().count();
@@ -78,7 +87,9 @@ fn listing(import: Import, batch: &Batch, only_faults: RwSignal<bool>, page: RwS
         let place = muted(&format!("{} to {end} of {total}", start + 1));
         (turn("Previous", previous, start > 0), place, turn("Next", next, end < total))
     };
-    let ticks = when(batch.rows.iter().any(is_open), || (tick_all("Tick all", true), tick_all("Untick all", false)));
+    let ticks = when(batch.rows.iter().any(|row| row.verdict.is_open()), || {
+        (tick_all("Tick all", true), tick_all("Untick all", false))
+    });
     let tools = (checkbox("Only problems", only_faults), ticks);
     let table = match total {
         0 => muted("No row has a problem."),
@@ -88,13 +99,18 @@ fn listing(import: Import, batch: &Batch, only_faults: RwSignal<bool>, page: RwS
 }
 
 fn table_line(import: Import, index: usize, row: &Row, is_busy: bool) -> View {
-    let is_open = is_open(row);
+    let is_open = row.verdict.is_open();
     let tick = input("checkbox")
         .prop("checked", row.is_pending())
         .attr_if(is_busy || !is_open, "disabled", "")
         .on("change", move |event| tick(import, index..index + 1, control(&event).checked()));
     let name = el("label.check", (tick, if row.name.is_empty() { "(no name)" } else { &row.name }));
-    let tone = ["info", "success", "plain", "plain", "error", "error"][row.verdict as usize];
+    let tone = match row.verdict {
+        Verdict::New => "info",
+        Verdict::Created => "success",
+        Verdict::Exists | Verdict::Skipped => "plain",
+        Verdict::Invalid | Verdict::Failed | Verdict::Unknown => "error",
+    };
     let warnings = each(&row.warnings, |warning| paragraph("message warning", &sentence(warning)));
     let cells = vec![
         badge(tone, &sentence(row.verdict.key())),
@@ -107,12 +123,6 @@ fn table_line(import: Import, index: usize, row: &Row, is_busy: bool) -> View {
 
 fn tick(import: Import, places: std::ops::Range<usize>, is_on: bool) {
     if let Some(batch) = &mut *import.batch.write() {
-        for row in batch.rows.iter_mut().take(places.end).skip(places.start).filter(|row| is_open(row)) {
-            row.is_left_out = !is_on;
-        }
+        batch.leave_out(places, !is_on);
     }
-}
-
-fn is_open(row: &Row) -> bool {
-    matches!(row.verdict, Verdict::New | Verdict::Failed)
 }

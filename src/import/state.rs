@@ -1,16 +1,19 @@
 //! An import and its calls to Rancher. It outlasts a change of page, and is held in memory only.
 
 use drover_core::{
-    Problems, Secrets,
-    bulk::{self, Batch, Verdict},
-    plan::Observed,
+    bulk::{self, Batch},
     render,
 };
-use drover_rancher::{Depth, Error, Rancher};
+use drover_model::tree::Problems;
+use drover_ops::{
+    Consents, Error, Event, Rancher,
+    import::{self, Manifests, Proposal},
+};
 
 use crate::{
     browser,
     connected::{Connection, Link, Work},
+    secrets::SecretsFile,
     ui::*,
 };
 
@@ -22,12 +25,13 @@ pub struct Import {
     pub origin: RwSignal<String>,
     pub profiles: RwSignal<String>,
     /// The rows with their verdicts.
-    pub batch: RwSignal<Option<Batch>>,
+    pub batch: RwSignal<Option<Proposal>>,
     pub error: RwSignal<String>,
     /// What is under way; empty if nothing is.
     pub progress: RwSignal<String>,
     pub work: Option<Work>,
     pub connection: Connection,
+    pub secrets: SecretsFile,
     /// The unchecked rows of `origin`. Its text is not kept, since it may be a kubeconfig.
     held: RwSignal<Option<Batch>>,
     task: RwSignal<Task>,
@@ -45,7 +49,19 @@ pub enum Task {
 impl Import {
     pub fn new(connection: Connection) -> Self {
         let (typed, origin, profiles, batch, error, progress, held, task) = Default::default();
-        let import = Self { typed, origin, profiles, batch, error, progress, work: None, connection, held, task };
+        let import = Self {
+            typed,
+            origin,
+            profiles,
+            batch,
+            error,
+            progress,
+            work: None,
+            connection,
+            secrets: SecretsFile::get(),
+            held,
+            task,
+        };
         let work = Work::new(Box::new(move || {
             let (task, rancher) = (task.get(), (connection.link.get() == Link::Up).then(|| connection.rancher()));
             Box::pin(async move {
@@ -130,75 +146,81 @@ impl Import {
     }
 
     async fn check(self, rancher: Option<Rancher>) -> Result<(), Error> {
-        let earlier = self.batch.write().take().map(|batch| batch.rows).unwrap_or_default();
+        let earlier = self.batch.write().take();
         self.progress.set("Checking the rows…".into());
-        let clusters = if let Some(rancher) = &rancher { rancher.clusters(Depth::Settings).await? } else { Vec::new() };
-        match self.checked(rancher.as_ref(), &clusters) {
-            Ok(mut batch) => {
-                // The source is the same, since any change of it drops the verdicts.
-                for (row, earlier) in batch.rows.iter_mut().zip(&earlier) {
-                    row.is_left_out |= earlier.is_left_out && row.verdict == Verdict::New;
-                }
-                self.batch.set(Some(batch));
+        let has_profiles = !self.profiles.read_untracked().trim().is_empty();
+        let prepare = async |mut batch: Batch| {
+            if has_profiles {
+                batch.share(&self.profiles.get_untracked())?;
             }
-            Err(why) => self.error.set(why),
+            match &rancher {
+                Some(rancher) => import::prepare(rancher, batch, &untrack(|| self.secrets.secrets())?).await,
+                None => import::prepare_offline(batch),
+            }
+        };
+        let prepared = match self.source() {
+            Ok(batch) => prepare(batch).await,
+            Err(why) => Err(Error::Refused(why)),
+        };
+        match prepared {
+            Ok(mut proposal) => {
+                // The source is the same, since any change of it drops the verdicts.
+                let unticked = earlier
+                    .iter()
+                    .flat_map(|earlier| earlier.rows.iter().enumerate())
+                    .filter(|(_, row)| row.is_left_out);
+                unticked.for_each(|(place, _)| proposal.leave_out(place..place + 1, true));
+                self.batch.set(Some(proposal));
+            }
+            Err(Error::Refused(why)) => self.error.set(why),
+            Err(Error::Invalid(problems)) => {
+                let what = if has_profiles { "the agent settings" } else { "the file" };
+                self.error.set(format!("Cannot use {what}: {}.", explain(problems)));
+            }
+            Err(other) => return Err(other),
         }
         Ok(())
     }
 
-    fn checked(self, rancher: Option<&Rancher>, clusters: &[Observed]) -> Result<Batch, String> {
-        let unusable = |what: &str, problems| format!("Cannot use {what}: {}.", explain(problems));
-        if self.held.read_untracked().is_none() && self.typed.read_untracked().trim().is_empty() {
-            return Err("There are no rows yet. Paste a file, or choose one.".into());
+    /// The rows, before they are checked.
+    fn source(self) -> Result<Batch, String> {
+        let typed = self.typed.read_untracked();
+        match self.held.get_untracked() {
+            Some(batch) => Ok(batch),
+            None if typed.trim().is_empty() => Err("There are no rows yet. Paste a file, or choose one.".into()),
+            None => Batch::read(&typed).map_err(|problems| format!("Cannot use the text: {}.", explain(problems))),
         }
-        let source = self.held.get_untracked().map_or_else(|| Batch::read(&self.typed.read_untracked()), Ok);
-        let (mut batch, profiles) =
-            (source.map_err(|found| unusable("the text", found))?, self.profiles.get_untracked());
-        let has_profiles = !profiles.trim().is_empty();
-        let shared = if has_profiles { batch.share(&profiles) } else { Ok(()) };
-        let checked = shared.and_then(|()| match rancher {
-            Some(rancher) => batch.plan(rancher.context(), &Secrets::default(), clusters),
-            None => batch.check_offline(),
-        });
-        checked.map_err(|found| unusable(if has_profiles { "the agent settings" } else { "the file" }, found))?;
-        Ok(batch)
     }
 
     async fn create(self, rancher: Rancher) -> Result<(), Error> {
-        let changes = self.batch.read_untracked().as_ref().map(Batch::pending).unwrap_or_default();
-        let mut advance = self.counter("Creating", changes.len());
-        let mut note = |change: &_, result| {
-            self.batch.write().as_mut().map(|batch| batch.record(change, result));
-            advance();
-        };
-        rancher.create_all(changes, &mut note).await
+        let Some(proposal) = self.batch.get_untracked() else { return Ok(()) };
+        self.progress.set(format!("Creating: 0 of {}…", proposal.pending().len()));
+        let outcome = import::run(&rancher, proposal, Consents::default(), &|event| self.show(event)).await?;
+        self.error.set(outcome.shortfall().map(|shortfall| full_sentence(&shortfall)).unwrap_or_default());
+        self.batch.set(Some(outcome.rows));
+        Ok(())
     }
 
     async fn fetch(self, rancher: Rancher) -> Result<(), Error> {
-        let clusters = self.batch.read_untracked().as_ref().map(Batch::unconnected).unwrap_or_default();
-        let (mut advance, mut first_fault) = (self.counter("Fetching manifests", clusters.len()), None);
-        let mut note = |cluster: &Observed, error: Option<Error>| {
-            error.map(|error| first_fault.get_or_insert(format!("`{}`: {error}", cluster.name())));
-            advance();
-        };
-        let files = rancher.install_all(&clusters, &mut note).await;
-        let lacking = clusters.len() - files.len();
+        let Some(batch) = self.batch.get_untracked() else { return Ok(()) };
+        self.progress.set("Fetching manifests…".into());
+        let Manifests { files, failures } = import::manifests(&rancher, &batch, &|event| self.show(event)).await;
         if !files.is_empty() {
-            let archive = render::archive(&Batch::bundle(files)).map_err(|why| Error::Unusable(why.to_string()))?;
+            let archive = render::archive(&Batch::bundle(files)).map_err(|why| Error::Refused(why.to_string()))?;
             browser::download("manifests.tar", &archive);
         }
-        first_fault.map_or(Ok(()), |fault| Err(Error::Unfinished(format!("manifests missing: {lacking}. {fault}"))))
+        let Some((name, error)) = failures.first() else { return Ok(()) };
+        Err(Error::Refused(format!("manifests missing: {}. `{name}`: {error}", failures.len())))
     }
 
-    /// Shows that none of `total` is done, and gives what counts one more.
-    fn counter(self, work: &'static str, total: usize) -> impl FnMut() {
-        let mut done = 0;
-        let mut advance = move || {
-            self.progress.set(format!("{work}: {done} of {total}…"));
-            done += 1;
-        };
-        advance();
-        advance
+    fn show(self, event: Event<'_>) {
+        match event {
+            Event::Row { done, total, .. } => self.progress.set(format!("Creating: {done} of {total}…")),
+            Event::Progress { work, done, total } => {
+                self.progress.set(format!("{}: {done} of {total}…", sentence(work)))
+            }
+            _ => {}
+        }
     }
 }
 

@@ -2,15 +2,17 @@
 
 use std::rc::Rc;
 
-use drover_core::{
-    Inventory, Problems, Secrets,
-    plan::{self, Layers, Observed, Plan},
-    tree::{Node, Path},
+use drover_core::plan::{self, Layers, Plan};
+use drover_model::{
+    inventory::Inventory,
+    rancher::Observed,
+    record::Scope,
+    tree::{Node, Path, Problems},
 };
 
 use super::{Profiles, file};
 use crate::{
-    rollouts::{Proposal, proposal},
+    rollouts::{Request, proposal},
     ui::*,
 };
 
@@ -26,28 +28,29 @@ pub fn drift(profiles: Profiles, clusters: Rc<[Observed]>) -> View {
         }
     });
     let is_valid = memo(move || !profiles.form.problems.read().has_errors() && profiles.form.check_readable().is_ok());
-    let all = clusters.clone();
+    let (all, read_at) = (clusters.clone(), crate::browser::date(crate::browser::now()));
     // Planning thousands of clusters takes longer than a keystroke may, so an edit only counts the matches.
     let verdict = move || match is_edited.get() {
         true => profiles.inventory().ok().map(|inventory| {
             muted(&matches(&inventory, if profiles.is_alone.get() { 0 } else { profiles.index.get() }, &all))
         }),
         false => untrack(|| profiles.plan(&all)).ok().filter(|plan| !plan.changes.is_empty()).map(|plan| {
-            match (plan.changes.iter().filter(|change| !change.is_empty()).count() + plan.left_out, plan.changes.len())
-            {
-                (0, all) => banner("success", format!("No drift: {} as described.", count(all, "cluster"))),
-                (some, all) => {
-                    banner("warning", format!("Drift on {some} of {}.", count(all + plan.left_out, "cluster")))
-                }
-            }
+            let drifted = plan.changes.iter().filter(|change| !change.is_empty()).count() + plan.left_out.len();
+            let all = count(plan.changes.len() + plan.left_out.len(), "cluster");
+            let verdict = match drifted {
+                0 => banner("success", format!("No drift: {all} as described.")),
+                some => banner("warning", format!("Drift on {some} of {all}.")),
+            };
+            (verdict, hint(&format!("As read at {read_at}."))).into()
         }),
     };
     let preview = move || match (is_valid.get(), is_previewing.get()) {
-        (false, _) => muted("Mend the problems to see the changes."),
+        (false, _) => muted("Fix the problems to see the changes."),
         (true, false) => div("", button("primary", "Preview the changes", move || is_previewing.set(true))),
-        (true, true) => proposal(Function::new(move |clusters: Rc<[Observed]>| {
-            Ok(Proposal { plan: untrack(|| profiles.plan(&clusters))?, ..Proposal::default() })
-        })),
+        (true, true) => match untrack(|| profiles.inventory()) {
+            Ok(inventory) => proposal(Request::Apply(Rc::new(inventory), untrack(|| profiles.scope()))),
+            Err(problems) => banner("error", full_sentence(&problems.to_string())),
+        },
     };
     let has_more = memo(move || {
         let file = profiles.form.document.read();
@@ -68,7 +71,7 @@ pub fn drift(profiles: Profiles, clusters: Rc<[Observed]>) -> View {
 
 fn matches(inventory: &Inventory, index: usize, clusters: &[Observed]) -> String {
     let Some(scoped) = inventory.profiles().get(index) else { return String::new() };
-    let is_reached = |cluster: &&Observed| scoped.reaches(cluster);
+    let is_reached = |cluster: &&Observed| cluster.is_reached_by(scoped);
     format!("`{}` matches {}.", scoped.profile.name, count(clusters.iter().filter(is_reached).count(), "cluster"))
 }
 
@@ -81,7 +84,7 @@ fn origins(profiles: Profiles, clusters: Rc<[Observed]>) -> View {
         let row = |origin: plan::Origin| {
             let source = (
                 el("span.muted", format!("from {} ", origin.source)),
-                when(!origin.drift.is_empty(), || badge("warning", origin.drift)),
+                origin.drift.map(|drift| badge("warning", drift.title())),
             );
             el("li", (el("b", &origin.setting), el("code", origin.text()), div("", source)))
         };
@@ -105,7 +108,12 @@ impl Profiles {
         file.validate_for(self.connection.rancher().server())
     }
 
+    fn scope(self) -> Scope {
+        let open = self.form.at(file::path().index(self.index.get()).key("name")).peek();
+        Scope { only_profile: self.is_alone.get().then(|| open.as_str().into()), ..Scope::default() }
+    }
+
     fn plan(self, clusters: &[Observed]) -> Result<Plan, Problems> {
-        plan::plan(self.connection.rancher().context(), &self.inventory()?, &Secrets::default(), clusters)
+        plan::plan(self.connection.rancher().context(), &self.inventory()?, &self.secrets.secrets()?, clusters)
     }
 }

@@ -2,9 +2,10 @@
 
 use std::rc::Rc;
 
-use drover_core::{
-    model::{Agent, Profile},
-    plan::{self, Observed},
+use drover_core::plan;
+use drover_model::{
+    file::{Agent, Profile},
+    rancher::Observed,
     tree::Node,
 };
 

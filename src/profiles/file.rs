@@ -1,9 +1,9 @@
 //! The cluster file that holds the profiles: keeping it in the browser, and adding to it.
 
-use drover_core::{
-    Draft, Server,
-    model::{Agent, FORMAT_VERSION, Profile},
-    profile::SCOPES,
+use drover_model::{
+    draft::Draft,
+    file::{Agent, FORMAT_VERSION, Profile, profile::SCOPES},
+    server::Server,
     tree::{Node, Path, Step},
 };
 
@@ -54,7 +54,7 @@ impl Profiles {
         let selector = Some(selector.clone()).filter(|_| ids.is_empty());
         let profile = Profile { selector, clusters, ..Profile::default() };
         let wanted = Node::of(&profile);
-        let text = |node: &Node, key| drover_core::yaml::value(node.field(key));
+        let text = |node: &Node, key| drover_model::text::yaml::value(node.field(key));
         let is_same = |other: &Node| ["selector", "clusters"].iter().all(|key| text(other, key) == text(&wanted, key));
         match self.form.document.with_untracked(|file| file.get(&path()).items().iter().position(is_same)) {
             Some(index) => self.index.set(index),

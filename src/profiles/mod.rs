@@ -6,15 +6,17 @@ mod file;
 
 use std::rc::Rc;
 
-use drover_core::{Draft, model::Agent, plan::Observed, tree::Path};
-use drover_rancher::Depth;
-pub use file::Target;
+use drover_model::{draft::Draft, file::Agent, rancher::Observed, tree::Path};
+use drover_ops::Depth;
 
 use crate::{
     connected::{Connection, Work},
     form::{Form, open_button, summary},
+    secrets::SecretsFile,
     ui::*,
 };
+
+pub use file::Target;
 
 /// What the parts of the page share.
 #[derive(Clone, Copy)]
@@ -26,6 +28,7 @@ struct Profiles {
     /// Whether the rest of the file is left out of the plan, as when the user has come to make one change.
     is_alone: RwSignal<bool>,
     connection: Connection,
+    secrets: SecretsFile,
 }
 
 pub fn profiles_page() -> View {
@@ -43,6 +46,7 @@ pub fn profiles_page() -> View {
         agent: RwSignal::new(Agent::Cluster),
         is_alone: RwSignal::new(false),
         connection,
+        secrets: SecretsFile::get(),
     };
     if let Some(target) = connection.target.try_update_value(Option::take).flatten() {
         profiles.aim_at(&target);
@@ -54,7 +58,8 @@ pub fn profiles_page() -> View {
     let work = Work::new(Box::new(move || {
         let (rancher, kept) = (connection.rancher(), kept.clone());
         Box::pin(async move {
-            rancher.clusters_with_settings(Depth::Settings, &|_| true).await.map(|all| kept.set(all.into()))
+            kept.set(rancher.clusters_with_settings(Depth::Settings, &|_| true).await?.into());
+            Ok(())
         })
     }));
     let has_any = memo(move || {
@@ -77,7 +82,10 @@ pub fn profiles_page() -> View {
     let open = move |(file, message): (Draft, String)| profiles.replace(file, message, notices);
     let save =
         move || form.save("profiles.yaml", &document.get_untracked(), Some(connection.rancher().server()), notices);
-    let files = div("actions end", (open_button(Function::new(open)), button("quiet", "Save file", save)));
+    let files = div(
+        "actions end",
+        (open_button(Function::new(open)), profiles.secrets.open_button(|| ()), button("quiet", "Save file", save)),
+    );
     let lead = "Agent settings for many clusters. Nothing changes until you roll them out.";
     div(
         "stack page",

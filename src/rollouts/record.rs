@@ -1,74 +1,138 @@
 //! Undo records in the browser's storage.
 
-use drover_core::{Server, plan::undo};
-use serde_json::Value;
+use std::{
+    cell::{Cell, RefCell},
+    collections::BTreeMap,
+};
 
-use crate::browser;
+use drover_model::{record::Record, server::Server};
+use drover_ops::{
+    Error, Result,
+    change::{Lock, RecordStore},
+};
+use futures::future::LocalBoxFuture;
+
+use crate::{browser, ui::Notices};
 
 /// Each record has a key of its own, so that two tabs never overwrite each other's.
 const PREFIX: &str = "drover.rollout.v1 ";
 /// How many finished ones are kept. In Rancher's dashboard, the storage is not Drover's alone.
 const KEPT: usize = 5;
-/// Marks a record that the page has taken back, so that its list can say so.
-const UNDONE: &str = "undone";
 
-#[derive(Clone)]
-pub struct Record {
-    /// When it was made, in milliseconds since 1970.
-    pub time: u64,
-    pub content: Value,
+thread_local! {
+    /// The records that the browser would not store, by their times. Each has been downloaded.
+    static UNSTORED: RefCell<BTreeMap<u64, Record>> = const { RefCell::new(BTreeMap::new()) };
 }
 
-impl Record {
-    pub fn new(content: Value) -> Self {
-        Self { time: browser::now(), content }
-    }
+/// A record with its place in the storage.
+#[derive(Clone)]
+pub struct Stored {
+    /// When it was stored first, in milliseconds since 1970.
+    pub time: u64,
+    pub record: Record,
+}
 
-    /// A record from a file.
-    pub fn read(server: &Server, text: &str) -> Result<Self, String> {
-        let content = serde_json::from_str(text).unwrap_or_default();
-        undo::check(server, &content).map_err(|problems| problems.to_string())?;
-        Ok(Self::new(content))
+/// One Rancher's records, for one run.
+pub struct BrowserRecords {
+    server: Server,
+    /// The time of the record that the user chose, or that this run has added. It counts as the newest.
+    own: Cell<Option<u64>>,
+    notices: Notices,
+}
+
+impl Stored {
+    /// A record that has no place yet.
+    pub fn new(record: Record) -> Self {
+        Self { time: browser::now(), record }
     }
 
     /// This Rancher's records, the newest first.
     pub fn all(server: &Server) -> Vec<Self> {
-        let mut records = Vec::<Self>::new();
-        for (key, text) in browser::shared_under(PREFIX) {
-            if let (Ok(time), Ok(record)) = (key.parse(), Self::read(server, &text)) {
-                records.insert(records.partition_point(|other| other.time > time), Self { time, ..record });
-            }
-        }
-        records
-    }
-
-    /// Makes room by forgetting the oldest finished records.
-    pub fn prune(server: &Server) {
-        Self::all(server).iter().filter(|record| undo::is_finished(&record.content)).skip(KEPT).for_each(Self::forget);
+        let parse = |(key, text): (String, String)| Some((key.parse().ok()?, Record::parse(&text).ok()?));
+        let mut records: BTreeMap<u64, Record> = browser::shared_under(PREFIX).into_iter().filter_map(parse).collect();
+        records.extend(UNSTORED.with_borrow(Clone::clone));
+        let own = records.into_iter().rev().filter(|(_, record)| record.check_server(server).is_ok());
+        own.map(|(time, record)| Self { time, record }).collect()
     }
 
     /// Stores it, and says whether the browser allowed that.
     pub fn store(&self) -> bool {
-        browser::share(&self.key(), Some(&undo::for_storage(&self.content).to_string()))
-    }
-
-    pub fn mark_undone(&mut self) {
-        self.content[UNDONE] = true.into();
-    }
-
-    pub fn is_undone(&self) -> bool {
-        self.content[UNDONE] == true
+        serde_json::to_string(&self.record.masked()).is_ok_and(|text| browser::share(&self.key(), Some(&text)))
     }
 
     pub fn forget(&self) {
+        UNSTORED.with_borrow_mut(|unstored| unstored.remove(&self.time));
         browser::share(&self.key(), None);
     }
 
     pub fn download(&self) {
-        browser::download("drover-undo.json", undo::for_download(&self.content).to_string().as_bytes());
+        browser::download("drover-undo.json", self.record.for_download().to_json().as_bytes());
     }
 
     fn key(&self) -> String {
         format!("{PREFIX}{}", self.time)
+    }
+}
+
+impl BrowserRecords {
+    pub fn new(server: &Server, chosen: Option<u64>, notices: Notices) -> Self {
+        Self { server: server.clone(), own: Cell::new(chosen), notices }
+    }
+
+    /// The time of the record that the run works with.
+    pub fn own(&self) -> Option<u64> {
+        self.own.get()
+    }
+
+    fn keep(&self, stored: Stored) {
+        self.own.set(Some(stored.time));
+        let was_downloaded = UNSTORED.with_borrow_mut(|unstored| unstored.remove(&stored.time)).is_some();
+        if stored.store() {
+            return;
+        } else if !was_downloaded {
+            stored.download();
+            self.notices.say("This browser will not keep the undo record, so it was downloaded. Keep that file.");
+        }
+        UNSTORED.with_borrow_mut(|unstored| unstored.insert(stored.time, stored.record));
+    }
+}
+
+impl RecordStore for BrowserRecords {
+    fn lock(&self) -> LocalBoxFuture<'_, Result<Lock>> {
+        Box::pin(async {
+            let refusal =
+                "nothing was changed: this browser cannot keep other tabs away from the undo record; use HTTPS";
+            let lock = browser::try_lock(&format!("{PREFIX}{}", self.server.url)).await;
+            let lock = lock.map_err(|_| Error::Store(refusal.into(), None))?;
+            Ok(Box::new(lock.ok_or(Error::RecordInUse)?) as Lock)
+        })
+    }
+
+    fn read(&self) -> Result<Vec<Record>> {
+        let mut all = Stored::all(&self.server);
+        if let Some(own) = self.own.get() {
+            let place = all.iter().position(|stored| stored.time == own);
+            all[..=place.ok_or_else(|| Error::Store("the undo record has been forgotten".into(), None))?]
+                .rotate_right(1);
+        }
+        Ok(all.into_iter().map(|stored| stored.record).collect())
+    }
+
+    fn add(&self, record: &Record) -> Result<()> {
+        let finished = Stored::all(&self.server).into_iter().filter(|stored| stored.record.is_finished);
+        finished.skip(KEPT).for_each(|stored| stored.forget());
+        self.keep(Stored::new(record.clone()));
+        Ok(())
+    }
+
+    fn replace(&self, record: &Record) -> Result<()> {
+        if let Some(time) = self.own.get().or_else(|| Some(Stored::all(&self.server).first()?.time)) {
+            self.keep(Stored { time, record: record.clone() });
+        }
+        Ok(())
+    }
+
+    fn keeps_every_run(&self) -> bool {
+        true
     }
 }

@@ -3,31 +3,37 @@
 use std::{
     cell::{Cell, RefCell},
     rc::Rc,
-    time::Duration,
 };
 
-use drover_core::plan::{
-    rollout::{Rollout, State},
-    undo,
+use drover_model::record::State;
+use drover_ops::{
+    Result,
+    change::{Ending, Outcome, Run},
 };
-use drover_rancher::{Error, Rancher, Run};
 
-use super::Record;
+use super::record::BrowserRecords;
 use crate::{
     browser,
     ui::{Function, spawn_local},
 };
 
 pub struct Current {
-    pub rollout: RefCell<Rollout>,
+    pub run: Run,
     pub is_undo: bool,
-    pub is_running: Cell<bool>,
-    pub is_paused: Cell<bool>,
-    pub error: RefCell<Option<Error>>,
-    /// Whole, unlike its stored copy.
-    record: RefCell<Record>,
-    patience: Duration,
-    rancher: Rancher,
+    /// How it has ended; nothing while it runs.
+    pub ended: RefCell<Option<Result<Outcome>>>,
+    is_running: Cell<bool>,
+    records: Rc<BrowserRecords>,
+}
+
+/// Where a rollout stands.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Phase {
+    Running,
+    Pausing,
+    Stopped,
+    Paused,
+    Finished,
 }
 
 thread_local! {
@@ -42,25 +48,30 @@ pub fn is_running() -> bool {
     current().is_some_and(|current| current.is_running.get())
 }
 
-/// A stored record, with what storage leaves out if this tab still has that.
-pub fn whole(stored: &Record) -> Record {
-    current()
-        .filter(|current| current.record.borrow().time == stored.time)
-        .map_or(stored.clone(), |own| own.record.borrow().clone())
-}
-
-pub fn start(rancher: Rancher, rollout: Rollout, record: Record, patience: Duration, is_undo: bool) {
-    let record = record.into();
-    let (is_running, is_paused, error) = Default::default();
-    let current =
-        Rc::new(Current { rollout: rollout.into(), is_undo, is_running, is_paused, error, record, patience, rancher });
+pub fn start(run: Run, records: Rc<BrowserRecords>, is_undo: bool) {
+    let current = Rc::new(Current { run, is_undo, ended: RefCell::default(), is_running: Cell::default(), records });
     CURRENT.set(Some(current.clone()));
     current.go_on();
 }
 
 impl Current {
-    pub fn is_running_for(&self, record: &Record) -> bool {
-        self.is_running.get() && self.record.borrow().time == record.time
+    /// Whether it is working with the record of this time.
+    pub fn is_running_for(&self, time: u64) -> bool {
+        self.is_running.get() && self.records.own() == Some(time)
+    }
+
+    pub fn phase(&self) -> Phase {
+        let rollout = self.run.rollout();
+        match &*self.ended.borrow() {
+            None if self.run.is_paused() => Phase::Pausing,
+            None => Phase::Running,
+            Some(Err(_)) => Phase::Stopped,
+            Some(Ok(outcome)) if outcome.is_halted() || outcome.ending() == Ending::Interrupted => Phase::Stopped,
+            Some(Ok(_)) if !rollout.is_finished() || self.run.is_paused() && rollout.count(State::Saved) > 0 => {
+                Phase::Paused
+            }
+            Some(Ok(_)) => Phase::Finished,
+        }
     }
 
     /// Goes on from wherever it stopped.
@@ -68,54 +79,31 @@ impl Current {
         if self.is_running.replace(true) {
             return;
         }
-        self.is_paused.set(false);
-        self.error.take();
-        self.rollout.borrow_mut().retry();
+        self.ended.take();
         spawn_local(async move {
             let guard = browser::ask_before_unload(Function::new(|()| true));
-            self.error.replace(self.carry_out().await.err());
+            let ended = self.carry_out().await;
+            self.ended.replace(Some(ended));
             guard.remove();
             self.is_running.set(false);
         });
     }
 
-    /// A record that the browser would not store has been downloaded, in a form that needs no update.
-    fn update_record(&self, rollout: &Rollout) {
-        if !self.is_undo {
-            let mut record = self.record.borrow_mut();
-            record.content = undo::record(self.rancher.server(), rollout, &record.content);
-            record.store();
-        }
+    async fn carry_out(&self) -> Result<Outcome> {
+        let outcome = self.run.go(&*self.records, &|_| {}).await?;
+        let is_all_saved = outcome.error.is_none() && self.run.rollout().is_finished();
+        Ok(if is_all_saved { self.run.follow(&|_| {}).await } else { outcome })
     }
+}
 
-    async fn carry_out(&self) -> Result<(), Error> {
-        let rollout = &self.rollout;
-        let mut run = Run {
-            rollout,
-            patience: self.patience,
-            last_wave: None,
-            is_paused: &|| self.is_paused.get(),
-            record: &|rollout| {
-                self.update_record(rollout);
-                Ok(())
-            },
-            report: &|_| {},
-        };
-        self.rancher.roll_out(&run).await?;
-        if !rollout.borrow().is_finished() {
-            return Ok(());
+impl Phase {
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Running => "Under way",
+            Self::Pausing => "Pausing",
+            Self::Stopped => "Stopped",
+            Self::Paused => "Paused",
+            Self::Finished => "Finished",
         }
-        if rollout.borrow().count(State::Refused) == 0 {
-            let mut record = self.record.borrow_mut();
-            undo::finish(&mut record.content);
-            if self.is_undo {
-                record.mark_undone();
-            }
-            record.store();
-        }
-        // Disconnected clusters may take days.
-        let is_over = || self.is_paused.get() || rollout.borrow().count(State::Saved) == 0;
-        run.is_paused = &is_over;
-        self.rancher.await_agents(&run, true).await.map(drop)
     }
 }

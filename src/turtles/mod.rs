@@ -30,7 +30,10 @@ fn connected(choices: Choices) -> View {
     let work = Work::new(Box::new(move || {
         changed.track();
         let rancher = connection.rancher();
-        Box::pin(async move { rancher.turtles(None).await.map(|found| status.set(found.status())) })
+        Box::pin(async move {
+            status.set(rancher.turtles(None).await?.status());
+            Ok(())
+        })
     }));
     // A plan belongs to the choices that it was made from.
     let (asked, is_running) = (RwSignal::new(None::<Task>), RwSignal::new(false));

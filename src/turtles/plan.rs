@@ -1,6 +1,10 @@
 //! Shows any task's plan, and carries it out when the user says so.
 
 use drover_core::turtles::{Plan, Task};
+use drover_ops::{
+    Consents, Event,
+    turtles::{self, Proposal, STEP_TIMEOUT},
+};
 
 use crate::{
     connected::{Connection, Work},
@@ -11,14 +15,14 @@ use crate::{
 /// whenever a run ends or none is needed, whether the task is done.
 pub fn planned(task: Task, is_running: RwSignal<bool>, on_end: Callback<bool>) -> View {
     let connection = Connection::get();
-    let (plan, again) = (RwSignal::new(None::<Plan>), Trigger::new());
+    let (plan, again) = (RwSignal::new(None::<Proposal>), Trigger::new());
     let work = Work::new(Box::new(move || {
         again.track();
         plan.set(None);
         let (rancher, task) = (connection.rancher(), task.clone());
         Box::pin(async move {
-            let planned = rancher.plan_turtles(&task).await?;
-            if planned.steps.is_empty() {
+            let planned = turtles::prepare(&rancher, &task).await?;
+            if planned.plan().steps.is_empty() {
                 on_end.run(true);
             }
             plan.set(Some(planned));
@@ -35,12 +39,16 @@ pub fn remarks(plan: &Plan) -> Vec<View> {
     notes.chain(plan.risks.iter().map(|risk| banner("warning", risk))).collect()
 }
 
-fn steps(plan: Plan, is_running: RwSignal<bool>, on_end: Callback<bool>, again: Trigger) -> View {
-    let (connection, remarks) = (Connection::get(), remarks(&plan));
+fn steps(proposal: Proposal, is_running: RwSignal<bool>, on_end: Callback<bool>, again: Trigger) -> View {
+    let plan = proposal.plan();
+    let (connection, remarks) = (Connection::get(), remarks(plan));
     if plan.steps.is_empty() {
         return vec![remarks.into(), banner("success", "Nothing needs changing.")].into();
     }
-    let (count, has_risks) = (plan.steps.len(), !plan.risks.is_empty());
+    let (count, review) = (plan.steps.len(), proposal.review());
+    let (accepts, has_risks) = (RwSignal::new(false), !review.severe_risks.is_empty());
+    let consents = move || Consents { accepts_risks: accepts.get(), ..Consents::default() };
+    let may_run = memo(move || review.check(consents()).is_ok());
     let (done, why, failure) = (RwSignal::new(0), RwSignal::new(String::new()), RwSignal::new(String::new()));
     let rows = each(plan.steps.iter().enumerate(), |(index, step)| {
         let state = move || match done.get() {
@@ -63,29 +71,33 @@ fn steps(plan: Plan, is_running: RwSignal<bool>, on_end: Callback<bool>, again: 
         is_running.set(false);
     };
     let run = move || {
-        let steps = plan.steps.clone();
+        let proposal = proposal.clone();
         // Leaving the page stops the run between two requests, and the next plan goes on from there.
         Work::new(Box::new(move || {
-            let (rancher, steps) = (connection.rancher(), steps.clone());
+            let (rancher, proposal, consents) = (connection.rancher(), proposal.clone(), untrack(consents));
             Box::pin(async move {
-                let mut message = String::new();
-                for (step, number) in steps.iter().zip(1..) {
-                    why.set("working…".into());
-                    if let Err(error) = rancher.carry_out(step, &|reason| why.set(reason.into())).await {
-                        message = format!("Stopped at step {number}: {error}.");
-                        break;
+                let show_progress = |event: Event<'_>| match event {
+                    Event::Step(index) => {
+                        done.set(index);
+                        why.set("working…".into());
                     }
-                    done.set(number);
+                    Event::Waiting(reason) => why.set(reason.into()),
+                    _ => {}
+                };
+                match turtles::run(&rancher, &proposal, consents, STEP_TIMEOUT, &show_progress).await {
+                    Ok(()) => {
+                        done.set(count);
+                        end(String::new());
+                    }
+                    Err(error) => end(full_sentence(&error.to_string())),
                 }
-                end(message);
                 Ok(())
             })
         }));
         let stop = button("", "Stop", move || end("Stopped. What was done stays done.".into()));
         div("actions", (stop, muted("Keep this page open.")))
     };
-    let accepts = RwSignal::new(false);
-    let go = move || match accepts.get() || !has_risks {
+    let go = move || match may_run.get() {
         true => div("", button("primary", "Carry out the plan", move || is_running.set(true))),
         false => muted("Tick the box to go on."),
     };

@@ -19,7 +19,7 @@ mod view;
 pub use choices::*;
 pub use code::*;
 pub use controls::*;
-pub use drover_core::count;
+pub use drover_model::text::wording::count;
 pub use function::Function;
 pub use layout::*;
 pub use leptos::{

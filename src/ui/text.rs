@@ -51,3 +51,8 @@ pub fn sentence(phrase: &str) -> String {
     }
     text
 }
+
+/// A phrase of the core as a whole sentence, with its full stop.
+pub fn full_sentence(phrase: &str) -> String {
+    sentence(phrase.trim_end_matches('.')) + "."
+}

@@ -1,14 +1,12 @@
 //! The last step, with a connection: shows what Rancher will be given, and gives it.
 
-use drover_core::{
-    Problems,
-    plan::{self, Change, Observed},
-};
-use drover_rancher::{Depth, Saved};
+use drover_core::plan::{self, Change};
+use drover_model::{file::Route, rancher::Observed, tree::Problems};
+use drover_ops::{Depth, Saved};
 
 use super::{Wizard, preview::remaining};
 use crate::{
-    connected::{Connection, Work, review},
+    connected::{Connection, Saving, Work, review},
     host::Host,
     page::Page,
     ui::*,
@@ -19,7 +17,10 @@ pub fn create(wizard: Wizard) -> View {
     let existing = RwSignal::new(None::<Vec<Observed>>);
     let work = Work::new(Box::new(move || {
         let rancher = connection.rancher();
-        Box::pin(async move { rancher.clusters(Depth::Settings).await.map(|found| existing.set(Some(found))) })
+        Box::pin(async move {
+            existing.set(Some(rancher.clusters(Depth::Settings).await?));
+            Ok(())
+        })
     }));
     let planned = move || {
         let (inventory, secrets) = wizard.checked()?;
@@ -33,6 +34,9 @@ pub fn create(wizard: Wizard) -> View {
         let (change, problems): (Option<Change>, Problems) = planned().unwrap_or_else(|problems| (None, problems));
         let reviewed = change.map(|change| {
             let intro = match change.base().map(|base| base.id().to_owned()) {
+                None if wizard.route.get() == Route::Register => muted(
+                    "Rancher is given exactly this. It then installs its agent on the cluster, through the cloud.",
+                ),
                 None => muted("Rancher is given exactly this. Nothing happens on the cluster yet."),
                 Some(id) => {
                     let known =
@@ -45,7 +49,7 @@ pub fn create(wizard: Wizard) -> View {
             (
                 intro,
                 when(!change.is_empty(), || {
-                    review(constant(Some(change)), constant(None), on_saved, RwSignal::new(false))
+                    review(constant(Some(change)), constant(None), on_saved, Saving::default())
                 }),
             )
         });

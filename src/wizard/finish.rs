@@ -1,11 +1,13 @@
 //! The last step, without a connection: the files, and the commands that put them to use.
 
 use drover_core::{
-    Problems,
-    model::Route,
-    render::{self, File, Format, Output, Usage},
-    tree::{Node, Path},
-    yaml,
+    export::Format,
+    render::{self, File, Output, Usage},
+};
+use drover_model::{
+    file::Route,
+    text::yaml,
+    tree::{Node, Path, Problems},
 };
 
 use super::{
@@ -55,8 +57,13 @@ fn with_kubectl(wizard: Wizard) -> View {
         let stock_default = "Rancher's own form lets it upgrade RKE2 and K3s by default. Apply the Rancher side, from the preview, to switch that off.";
         let upgrades = (rancher.files.is_empty() && wizard.answers.with(|answers| answers.is_rke2_or_k3s()))
             .then(|| banner("info", stock_default));
-        let tasks: Vec<_> =
-            rancher.files.into_iter().chain(agent.files).map(|file| el("li", file_task(file))).collect();
+        // An agent that connects gets Rancher's settings in place of its own, so Rancher must have them first.
+        let context = RwSignal::new(String::new());
+        let first = rancher.files.iter().find(|file| matches!(file.usage, Usage::RancherObjects)).cloned();
+        let after = memo(move || first.as_ref().and_then(|file| file.command(&or_placeholder(context, file))));
+        let rancher_tasks = rancher.files.into_iter().map(|file| el("li", task(file, context, constant(None))));
+        let agent_tasks = agent.files.into_iter().map(|file| el("li", task(file, RwSignal::default(), after)));
+        let tasks: Vec<_> = rancher_tasks.chain(agent_tasks).collect();
         Some((notes, upgrades, el("ol.tasks", tasks), save_secrets(wizard)))
     };
     (remaining(wizard, problems), live(tasks)).into()
@@ -64,10 +71,24 @@ fn with_kubectl(wizard: Wizard) -> View {
 
 /// One file, and how it is used.
 pub fn file_task(file: File) -> View {
+    task(file, RwSignal::default(), constant(None))
+}
+
+/// The context that was typed for a file. An empty one would mean the current context, which Drover never implies.
+fn or_placeholder(context: RwSignal<String>, file: &File) -> String {
+    match context.read().trim() {
+        "" if matches!(file.usage, Usage::RancherObjects) => "LOCAL".into(),
+        "" => "CONTEXT".into(),
+        typed => typed.into(),
+    }
+}
+
+/// As [`file_task`]. Its command runs only once the command `after` has succeeded, which is safe to repeat.
+fn task(file: File, context: RwSignal<String>, after: Memo<Option<String>>) -> View {
     let (title, about, context_label) = match file.usage {
         Usage::Bootstrap => (
             "Put the agent on the cluster",
-            "The command does nothing if the agent is already there. Never `kubectl apply` this file: a second apply puts back its token and settings, in place of those that Rancher gave the agent.",
+            "The command replaces an agent that has never connected, and leaves any other as it is. Never `kubectl apply` this file yourself: a second apply puts back its token and settings, in place of those that Rancher gave the agent.",
             "Context of the cluster",
         ),
         Usage::NodeCommands(_) => (
@@ -102,16 +123,13 @@ pub fn file_task(file: File) -> View {
                 (div("", reveal_button()), each(commands, node)).into()
             }
             _ => {
-                let context = RwSignal::new(String::new());
-                // An empty name would mean the current context, which Drover never implies.
-                let named = move || {
-                    Some(context.get().trim().to_owned())
-                        .filter(|name| !name.is_empty())
-                        .unwrap_or_else(|| "CONTEXT".into())
-                };
                 let download = move || file.with_value(|file| browser::download(&file.name, file.content.as_bytes()));
                 let download = button("primary", ("Download ", &file.read_value().name), download);
-                let text = memo(move || file.read_value().command(&named()).unwrap_or_default());
+                let text = memo(move || {
+                    let file = file.read_value();
+                    let own = file.command(&or_placeholder(context, &file));
+                    after.get().into_iter().chain(own).collect::<Vec<_>>().join(" &&\n")
+                });
                 let shown = (el("summary", "Show the file"), file_view(memo(move || Some(file.get_value()))));
                 let context = text_input(context_label, "From kubectl config get-contexts", context);
                 (div("inline", (download, context)), live_command(text, text), el("details.aside", shown)).into()

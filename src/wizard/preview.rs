@@ -1,10 +1,7 @@
 //! The live preview beside the form.
 
-use drover_core::{
-    Problems,
-    model::Route,
-    render::{File, Format},
-};
+use drover_core::{export::Format, render::File};
+use drover_model::{file::Route, tree::Problems};
 
 use super::Wizard;
 use crate::{browser, form::summary, page::Step, ui::*};

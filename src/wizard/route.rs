@@ -1,8 +1,8 @@
 //! The first step: the questions, or a route chosen outright.
 
-use drover_core::{
-    advice::{self, Advice, Question},
-    model::{OptIn, Route},
+use drover_core::advice::{self, Advice, Question};
+use drover_model::{
+    file::{OptIn, Route},
     tree::Node,
 };
 

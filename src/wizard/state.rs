@@ -1,20 +1,28 @@
 //! What the wizard knows. It stores only what the user gave, and derives the rest.
 
 use drover_core::{
-    ClusterSecrets, Draft, Inventory, Problems, Secrets, Server, Version,
     advice::Answers,
-    model::{Agent, Cloud, Route, Settings},
-    render::{self, Format, Output},
-    tree::{self, Node, Path},
+    export::{self, Format},
+    render::Output,
+};
+use drover_model::{
+    draft::Draft,
+    file::{Agent, Cloud, Route, Settings},
+    inventory::Inventory,
+    secrets_file::{ClusterSecrets, Secrets},
+    server::Server,
+    tree::{self, Node, Path, Problems},
+    version::Version,
 };
 
 use super::switching::Aside;
-use crate::ui::*;
 use crate::{
     agents::Agents,
     form::{Form, Slot},
     host::Host,
     page::{Page, Step},
+    secrets::SecretsFile,
+    ui::*,
 };
 
 #[derive(Clone, Copy)]
@@ -26,6 +34,8 @@ pub struct Wizard {
     pub form: Form,
     /// The open cluster's entry in the secrets file. It is never stored.
     pub secrets: Form,
+    /// The secrets file that the user has opened, for what all clusters share.
+    pub secrets_file: SecretsFile,
     pub(super) aside: StoredValue<Aside>,
     /// Whether Drover chooses the id and token, instead of Rancher.
     pub chooses_identity: RwSignal<bool>,
@@ -73,6 +83,7 @@ impl Wizard {
             index: RwSignal::default(),
             form,
             secrets: Form::new(typed_secrets, secret_problems),
+            secrets_file: SecretsFile::get(),
             aside: StoredValue::default(),
             chooses_identity: RwSignal::default(),
             server,
@@ -124,12 +135,12 @@ impl Wizard {
         problems.extend(self.file.read().clashes(self.index.get(), &self.form.document.read()));
         let inventory = self.inventory.get().map_err(|found| problems.extend(found));
         let own = read_secrets(self.secrets.document, self.inventory).map_err(|found| problems.extend(found));
-        let (Ok(inventory), Ok(own), false) = (inventory, own, problems.has_errors()) else { return Err(problems) };
-        let mut secrets = Secrets::default();
+        let (Ok(inventory), Ok(_), false) = (inventory, own, problems.has_errors()) else { return Err(problems) };
         let Some(cluster) = inventory.clusters().first() else {
             return Err(Problems::one(Path::root(), "has no cluster"));
         };
-        secrets.insert(cluster.name.clone(), own);
+        let secrets =
+            self.secrets_file.with_entry(&cluster.name, self.secrets.document.read().get(&Path::root()).clone())?;
         Ok((inventory, secrets))
     }
 
@@ -141,7 +152,7 @@ impl Wizard {
         }
         match self.checked() {
             Ok((inventory, secrets)) if missing.is_empty() => {
-                render::render(&inventory, &inventory.clusters()[0], &secrets, format)
+                export::render(&inventory, &inventory.clusters()[0], &secrets, format)
             }
             checked => Err(missing.into_iter().chain(checked.err().unwrap_or_default()).collect()),
         }

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use drover_core::{
-    Draft,
-    advice::Answers,
+use drover_core::advice::Answers;
+use drover_model::{
+    draft::Draft,
     tree::{Node, Path},
 };
 use leptos::{

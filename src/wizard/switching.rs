@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use drover_core::{
-    Draft,
-    advice::Advice,
-    model::{Cloud, Route},
+use drover_core::advice::Advice;
+use drover_model::{
+    draft::Draft,
+    file::{Cloud, Route},
     tree::{Node, Path},
 };
 use leptos::reactive::effect::batch;

@@ -1,6 +1,7 @@
 //! Opening and saving the cluster file, and choosing among its clusters.
 
-use drover_core::{Draft, advice::Answers};
+use drover_core::advice::Answers;
+use drover_model::{draft::Draft, tree::Node};
 
 use super::Wizard;
 use crate::{
@@ -25,9 +26,19 @@ pub fn toolbar(wizard: Wizard) -> View {
     let save = move || {
         wizard.form.save("clusters.yaml", &untrack(|| wizard.whole()), wizard.server.get_untracked().as_ref(), notices);
     };
+    let take_secrets = move || {
+        let name = wizard.cluster().key("name").peek();
+        match untrack(|| wizard.secrets_file.entry(name.as_str())) {
+            Node::Null => {
+                notices.say("That file has no entry for this cluster's name, so only its shared secrets are used.")
+            }
+            entry => wizard.secrets.load(entry.into()),
+        }
+    };
     let actions = (
         cluster_picker(wizard),
         open_button(Function::new(open)),
+        wizard.secrets_file.open_button(take_secrets),
         button("quiet", "Save file", save),
         button("quiet", "Start over", move || replace(Draft::default(), Step::Route, "Cleared the draft.".into())),
     );

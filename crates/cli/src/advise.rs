@@ -7,15 +7,13 @@ use std::{
 
 use anyhow::{Result, anyhow, bail};
 use clap::{Arg, ArgMatches, Command, builder::PossibleValue};
-use drover_core::{
-    advice::{self, ASPECTS, Advice, Answers, QUESTIONS, Question, WORKLOADS},
-    model::OptIn,
-};
+use drover_core::advice::{self, ASPECTS, Advice, Answers, QUESTIONS, Question, WORKLOADS};
+use drover_model::file::OptIn;
 use serde_json::json;
 
 use crate::{
     files::Source,
-    report::{self, Output, WrongCall},
+    report::{self, Output, UsageError},
 };
 
 /// Say whether to import, register or create a cluster, and why
@@ -54,7 +52,7 @@ pub fn run(Args { from, answers: Flags(mut answers) }: Args, output: Output) -> 
 
 fn ask(question: &Question) -> Result<&'static str> {
     let ids: Vec<&str> = question.choices.iter().map(|choice| choice.id).collect();
-    let unanswered = || WrongCall(format!("{} Answer with --{} {}", question.prompt, question.id, ids.join("|")));
+    let unanswered = || UsageError(format!("{} Answer with --{} {}", question.prompt, question.id, ids.join("|")));
     if !io::stdin().is_terminal() {
         return Ok(question.default.ok_or_else(unanswered)?);
     }

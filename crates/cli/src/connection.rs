@@ -3,13 +3,16 @@
 use std::{env, path::PathBuf};
 
 use anyhow::{Context, Result, bail};
-use drover_core::{certificate, copied, plan::json::Json};
-use drover_rancher::{Rancher, transport::Native};
+use drover_model::{
+    server::certificate,
+    text::{clipboard, json::Json},
+};
+use drover_ops::{Native, Rancher};
 use serde_json::Value;
 
 use crate::{
     files::Source,
-    report::{self, WrongCall},
+    report::{self, UsageError},
 };
 
 #[derive(clap::Args)]
@@ -43,7 +46,7 @@ impl Args {
 
     /// Whether the user has named a Rancher, or logged in to one.
     pub fn is_given(&self) -> bool {
-        !self.transport().is_err_and(|error| error.is::<WrongCall>())
+        !self.transport().is_err_and(|error| error.is::<UsageError>())
     }
 
     /// A token is only ever sent to the address that came with it.
@@ -51,14 +54,14 @@ impl Args {
         let ca = self.ca_file.as_deref().map(Source::read).transpose()?;
         let ca = ca.map(|source| certificate::from_pasted(&source.text));
         // `set NAME="value"` on Windows, and Docker's `--env-file`, keep the quotes.
-        let url = self.url.as_deref().filter(|url| !url.is_empty()).map(copied::bare);
+        let url = self.url.as_deref().filter(|url| !url.is_empty()).map(clipboard::bare);
         match (url, env::var_os("RANCHER_TOKEN").filter(|token| !token.is_empty())) {
             (Some(url), Some(token)) => {
-                Ok(Native::new(url, copied::bare(&token.to_string_lossy()).into(), ca.as_deref(), None)?)
+                Ok(Native::new(url, &clipboard::bare(&token.to_string_lossy()).into(), ca.as_deref(), None)?)
             }
-            (None, Some(_)) => bail!(WrongCall("RANCHER_TOKEN is set, so set RANCHER_URL too".into())),
+            (None, Some(_)) => bail!(UsageError("RANCHER_TOKEN is set, so set RANCHER_URL too".into())),
             (url, None) => saved_login(url, ca.as_deref())?.ok_or_else(|| {
-                WrongCall("set RANCHER_URL and RANCHER_TOKEN, or log in to this Rancher with `rancher login`".into())
+                UsageError("set RANCHER_URL and RANCHER_TOKEN, or log in to this Rancher with `rancher login`".into())
                     .into()
             }),
         }
@@ -82,6 +85,6 @@ fn saved_login(url: Option<&str>, ca: Option<&str>) -> Result<Option<Native>> {
     let Some(server) = candidates.find(|server| !server.text("tokenKey").is_empty()) else { return Ok(None) };
     let ca = ca.or(Some(server.text("cacert")).filter(|pem| !pem.is_empty()));
     let proxy = Some(server.text("proxyUrl")).filter(|address| !address.is_empty());
-    let login = Native::new(server.text("url"), server.text("tokenKey").into(), ca, proxy);
+    let login = Native::new(server.text("url"), &server.text("tokenKey").into(), ca, proxy);
     Ok(Some(login.with_context(|| path.display().to_string())?))
 }

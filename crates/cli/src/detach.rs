@@ -1,15 +1,15 @@
 //! `drover detach`.
 
-use anyhow::{Result, anyhow, ensure};
-use drover_core::{
-    check::detach::{CLEAN_UP, Effect, own_clean_up},
-    redact,
+use anyhow::Result;
+use drover_core::check::detach::{CLEAN_UP, Effect, own_clean_up};
+use drover_model::secret;
+use drover_ops::{
+    Consents,
+    detach::{self, Proposal},
 };
-use drover_rancher::Departure;
 use serde_json::json;
 
 use crate::{
-    check::find,
     confirm, connection,
     report::{self, Output},
 };
@@ -36,23 +36,22 @@ pub struct Args {
 
 pub async fn run(args: &Args, output: Output) -> Result<()> {
     let rancher = args.connection.open().await?;
-    let departure = rancher.departure(find(&rancher, &args.name).await?.id()).await?;
-    let (id, survives) = (departure.cluster.id(), departure.effect == Effect::Disconnects);
-    match output {
-        // A closed pipe must not pass for success here, since nothing has been changed yet.
-        Output::Text => report::data(describe(&departure)).map_err(|why| anyhow!("cannot show the plan: {why}"))?,
-        Output::Json => report::say(describe(&departure).trim_end()),
-    }
+    let proposal = detach::prepare(&rancher, &args.name).await?;
+    let (id, survives) = (proposal.cluster.id(), proposal.effect == Effect::Disconnects);
+    report::preview("the plan", &describe(&proposal), output)?;
     let is_detached = survives && !args.dry_run;
     if is_detached {
-        args.confirm.ask(&format!("Delete {id} from {}?", rancher.server().url))?;
+        let question = format!("Delete {id} from {}?", rancher.server().url);
+        let consents = args.confirm.consent(&proposal.review, Consents::default(), Some(question))?;
         report::say("deleting it, and waiting until Rancher has removed it");
-        rancher.detach(id).await?;
+        detach::run(&rancher, &proposal, consents).await?;
         report::say(format_args!("detached {id}"));
+    } else {
+        report::not_checked(&proposal.review.not_checked);
     }
     let steps = if survives { &CLEAN_UP[..] } else { &[] };
     if output == Output::Json {
-        let Departure { effect, reason, bundles, job_warning, .. } = &departure;
+        let Proposal { effect, reason, bundles, job_warning, .. } = &proposal;
         report::json(&json!({
             "id": id, "effect": effect, "reason": reason, "bundles": bundles, "detached": is_detached, "cleanUp": steps,
             "warning": job_warning,
@@ -66,17 +65,17 @@ pub async fn run(args: &Args, output: Output) -> Result<()> {
             steps.collect::<String>()
         ))?;
     }
-    ensure!(survives, "nothing was changed: Drover deletes only a cluster that is sure to survive it");
-    Ok(())
+    Ok(proposal.review.check(Consents::default()).map_err(drover_ops::Error::Blocked)?)
 }
 
-fn describe(Departure { cluster, effect, reason, bundles, job_warning }: &Departure) -> String {
+fn describe(Proposal { cluster, effect, reason, bundles, job_warning, .. }: &Proposal) -> String {
     let verb = match effect {
         Effect::Disconnects => "only disconnects it",
         Effect::Destroys => "DESTROYS it",
         Effect::Unknown => "might destroy it",
     };
-    let head = format!("Deleting {} ({}) in Rancher {verb}. {reason}\n", redact::message(cluster.name()), cluster.id());
+    let head =
+        format!("Deleting {} ({}) in Rancher {verb}. {reason}\n", secret::mask_message(cluster.name()), cluster.id());
     if *effect != Effect::Disconnects {
         return head;
     }

@@ -2,25 +2,20 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow, bail, ensure};
-use drover_core::{
-    ClusterSecrets, Draft,
-    check::{self, Known, Question, Report, Snapshot},
-    plan::{Change, Observed, Plan},
+use anyhow::{Result, anyhow, ensure};
+use drover_core::check::{self, Known, Question, Report, Snapshot};
+use drover_model::rancher::Observed;
+use drover_ops::{
+    Rancher,
+    diagnose::{self, Fix, examine},
 };
-use drover_rancher::{Depth, Rancher, snapshot::Reach};
-use futures::{StreamExt, TryStreamExt, stream};
 
 use crate::{
-    check::{examine, find},
     connection, evidence,
     files::{self, Source, is_stdin},
-    plan::Pending,
-    report::{self, Output, WrongCall},
+    report::{self, Output, UsageError},
     save,
 };
-
-const READ_AT_ONCE: usize = 16;
 
 /// Say why a cluster is not Active, and how to repair it
 ///
@@ -39,7 +34,7 @@ pub struct Args {
     /// Write a report for a ticket, with secrets removed; - prints it in place of the result
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
-    /// Show the settings that mend the findings, ask, and save them in Rancher
+    /// Show the settings that fix the findings, ask, and save them in Rancher
     #[arg(long, requires = "name", conflicts_with = "report")]
     fix: bool,
     #[command(flatten)]
@@ -50,16 +45,16 @@ pub struct Args {
 
 pub async fn run(args: &Args, output: Output) -> Result<()> {
     let piped = args.evidence.from.iter().filter(|path| is_stdin(path));
-    ensure!(piped.count() < 2, WrongCall("only one dump can be standard input".into()));
+    ensure!(piped.count() < 2, UsageError("only one dump can be standard input".into()));
     let is_offline = args.evidence.is_given() && !args.fix && (args.name.is_none() || !args.connection.is_given());
     let reports = if is_offline {
         offline(args.name.as_deref(), &args.evidence.gather().await?.unwrap_or_default())?
     } else {
         let rancher = args.connection.open().await?;
         match &args.name {
-            None => all(&rancher).await?,
+            None => diagnose::examine_all(&rancher).await?,
             Some(name) => {
-                let cluster = find(&rancher, name).await?;
+                let cluster = rancher.find(name).await?;
                 let report = examine(&rancher, Question::After, &cluster, None, args.evidence.gather().await?).await?;
                 if args.fix {
                     return fix(args, &rancher, &cluster, args.evidence.tailor(report), output).await;
@@ -77,7 +72,7 @@ pub async fn run(args: &Args, output: Output) -> Result<()> {
             .collect::<String>()
     };
     match &args.report {
-        Some(path) if is_stdin(path) => report::data(ticket())?,
+        Some(path) if is_stdin(path) => report::document("report", ticket(), output)?,
         Some(path) => files::write(path, &ticket(), false).and_then(|()| evidence::print(&reports, output))?,
         None => evidence::print(&reports, output)?,
     }
@@ -92,7 +87,7 @@ fn offline(name: Option<&str>, snapshot: &Snapshot) -> Result<Vec<Report>> {
     let ids: Vec<&str> = snapshot.cluster_ids().into_iter().filter(|id| *id != "local").collect();
     let are_many = name.is_none() && ids.len() > 1;
     let ambiguous = "the dumps hold several of Rancher's clusters and one agent; name the cluster that it belongs to";
-    ensure!(!(are_many && snapshot.has_agent()), WrongCall(ambiguous.into()));
+    ensure!(!(are_many && snapshot.has_agent()), UsageError(ambiguous.into()));
     let names = if are_many { ids } else { vec![name.unwrap_or_default()] };
     Ok(names
         .into_iter()
@@ -100,39 +95,15 @@ fn offline(name: Option<&str>, snapshot: &Snapshot) -> Result<Vec<Report>> {
         .collect())
 }
 
-async fn all(rancher: &Rancher) -> Result<Vec<Report>> {
-    let clusters = rancher.clusters(Depth::State).await?;
-    let reports = stream::iter(&clusters).map(async |cluster| {
-        let mut snapshot = rancher.look_at(cluster, Reach::Agent).await;
-        let observed = rancher.add_own_evidence(cluster, &mut snapshot).await?;
-        let known = Known { server: Some(rancher.server()), observed: Some(&observed), ..Known::default() };
-        Ok(check::run(Question::After, &snapshot, known))
-    });
-    reports.buffered(READ_AT_ONCE).try_collect().await
-}
-
 async fn fix(args: &Args, rancher: &Rancher, cluster: &Observed, found: Report, output: Output) -> Result<()> {
-    if let Some(finding) =
-        found.findings.iter().find(|finding| ["other-cluster", "other-server"].contains(&finding.rule))
-    {
-        report::say(finding.to_text().trim_end());
-        bail!("nothing was changed: what was read may be of another cluster than {}", cluster.id());
-    }
-    let mut draft = cluster.draft();
-    for finding in &found.findings {
-        report::say(finding.to_text().trim_end());
-        finding.fix.iter().for_each(|fix| fix.apply(&mut draft, &Draft::cluster_path(0)));
-    }
-    let change = draft.validate_for(rancher.server()).and_then(|inventory| {
-        Change::edit(rancher.context(), cluster, &inventory.clusters()[0], &ClusterSecrets::default())
-    });
-    let change = change.map_err(|problems| anyhow!("nothing was changed: {problems}"))?;
-    let is_mended =
-        |finding: &&check::Finding| finding.fix.is_some() || finding.rule == "not-applied" && change.forces_deploy();
-    let left = found.findings.len() - found.findings.iter().filter(is_mended).count();
-    let pending = Pending::new(Plan { changes: vec![change], ..Plan::default() }, &Source::default());
-    args.save.confirm(rancher, &pending, output)?;
-    args.save.run(rancher, &pending, output).await?;
-    ensure!(left == 0, "no setting mends {}", report::count(left, "finding"));
+    found.findings.iter().for_each(|finding| report::say(finding.to_text().trim_end()));
+    let Fix { proposal, manual } =
+        diagnose::prepare_fix(rancher, cluster, &found).await.map_err(|error| match error {
+            drover_ops::Error::Invalid(problems) => anyhow!("nothing was changed: {problems}"),
+            other => other.into(),
+        })?;
+    args.save.run(rancher, args.save.job(proposal, &Source::default()), output).await?;
+    let need = if manual == 1 { "needs" } else { "need" };
+    ensure!(manual == 0, "{} {need} a manual fix; see the steps above", report::count(manual, "finding"));
     Ok(())
 }

@@ -8,15 +8,11 @@ use std::{
 
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser};
-use drover_core::{
-    check::{self, Finding, MAX_BYTES, Report, Snapshot},
-    redact,
-    render::shell_word,
-};
+use drover_core::check::{self, Finding, MAX_BYTES, Report, Snapshot};
+use drover_model::{secret, text::shell_word};
 use serde_json::{Value, json};
 
 use crate::{
-    downstream::Downstream,
     files::is_stdin,
     report::{self, Output},
 };
@@ -41,28 +37,27 @@ pub struct Args {
 #[group(skip)]
 pub struct Ignore {
     /// Pass over the findings of this rule, such as `hosts-rancher`
-    #[arg(long, value_name = "RULE", value_parser = PossibleValuesParser::new(check::rule_ids()), hide_possible_values = true)]
-    ignore: Vec<String>,
+    #[arg(long = "ignore", value_name = "RULE", value_parser = PossibleValuesParser::new(check::rule_ids()), hide_possible_values = true)]
+    pub rules: Vec<String>,
 }
 
 impl Args {
     /// The evidence that the user has pointed at, if any.
     pub async fn gather(&self) -> Result<Option<Snapshot>> {
         if let Some(context) = &self.context {
-            return Downstream::open(self.kubeconfig.as_deref(), context).await?.snapshot().await.map(Some);
+            return Ok(Some(drover_ops::diagnose::read_context(self.kubeconfig.as_deref(), context).await?));
         }
         let mut snapshot = Snapshot::default();
         for path in &self.from {
-            let name =
-                if is_stdin(path) { "standard input".into() } else { redact::redact(&path.display().to_string()) };
+            let name = if is_stdin(path) { "standard input".into() } else { secret::mask(&path.display().to_string()) };
             add_dump(&mut snapshot, path).with_context(|| format!("cannot read {name}"))?;
         }
         Ok((!self.from.is_empty()).then_some(snapshot))
     }
 
     /// A report without what the user has passed over, and with their context in its commands.
-    pub fn tailor(&self, report: Report) -> Report {
-        let mut report = self.ignore.apply(report);
+    pub fn tailor(&self, mut report: Report) -> Report {
+        report.findings.retain(|finding| !self.ignore.rules.iter().any(|rule| rule == finding.rule));
         for (finding, context) in report.findings.iter_mut().zip(self.context.iter().cycle()) {
             finding.command =
                 finding.command.replace("--context CONTEXT", &format!("--context {}", shell_word(context)));
@@ -73,17 +68,6 @@ impl Args {
     /// Whether there is evidence of one particular cluster.
     pub fn is_given(&self) -> bool {
         self.context.is_some() || !self.from.is_empty()
-    }
-}
-
-impl Ignore {
-    pub fn has(&self, rule: &str) -> bool {
-        self.ignore.iter().any(|ignored| ignored == rule)
-    }
-
-    pub fn apply(&self, mut report: Report) -> Report {
-        report.findings.retain(|finding| !self.has(finding.rule));
-        report
     }
 }
 

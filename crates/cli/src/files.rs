@@ -7,7 +7,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use drover_core::{Problems, tree::MAX_BYTES};
+use drover_model::tree::{MAX_BYTES, Problems};
 
 use crate::report::FileProblems;
 
@@ -29,7 +29,7 @@ impl Source {
             fs::File::open(path).map(|file| Box::new(file) as _)
         };
         let read = reader.and_then(|reader| reader.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes));
-        read.with_context(|| format!("cannot read {}", drover_core::redact::redact(&name)))?;
+        read.with_context(|| format!("cannot read {}", drover_model::secret::mask(&name)))?;
         ensure!(bytes.len() <= MAX_BYTES, "{name} is larger than the limit of 64 MiB");
         Ok(Self { name, text: encoding_rs::UTF_8.decode(&bytes).0.into_owned() })
     }
@@ -47,6 +47,14 @@ impl Source {
     pub fn blame(&self, problems: Problems) -> FileProblems {
         FileProblems { file: self.name.clone(), problems: problems.locate(&self.text) }
     }
+
+    /// As [`Source::blame`], if a use case has failed because of this file.
+    pub fn explain(&self, error: drover_ops::Error) -> anyhow::Error {
+        match error {
+            drover_ops::Error::Invalid(problems) => self.blame(problems).into(),
+            other => other.into(),
+        }
+    }
 }
 
 pub fn is_stdin(path: &Path) -> bool {
@@ -54,8 +62,12 @@ pub fn is_stdin(path: &Path) -> bool {
 }
 
 /// Replaces a file in one step, unless it already holds `content`. A private file is readable only by its owner.
+/// A device or a pipe is written to, not replaced.
 pub fn write(path: &Path, content: &(impl AsRef<[u8]> + ?Sized), is_private: bool) -> Result<()> {
     let replace = || -> io::Result<()> {
+        if path.exists() && !path.is_file() {
+            return fs::write(path, content);
+        }
         let target = match fs::read(path) {
             Ok(old) if old == content.as_ref() => return Ok(()),
             Err(error) if error.kind() == io::ErrorKind::NotFound => path.to_owned(),
@@ -73,4 +85,10 @@ pub fn write(path: &Path, content: &(impl AsRef<[u8]> + ?Sized), is_private: boo
         Ok(())
     };
     replace().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Fails as [`write`] would for want of a folder or of the right, and leaves nothing behind.
+pub fn check_writable(path: &Path) -> Result<()> {
+    let probe = tempfile::tempfile_in(path.with_file_name("."));
+    probe.map(drop).with_context(|| format!("cannot write {}", path.display()))
 }

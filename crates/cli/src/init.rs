@@ -2,21 +2,23 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow, bail, ensure};
-use drover_core::{
-    Draft, Problems, ServerUrl, Version, certificate, identity,
-    model::{Cluster, Rancher, Route, Settings, TlsMode},
-    proxy, redact,
-    render::shell_word,
-    starter,
-    tree::{Node, Path},
-    validate::names,
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use drover_model::{
+    draft::{Draft, starter},
+    file::{Cluster, Rancher, Route, Settings, TlsMode, identity, proxy},
+    kubernetes::names,
+    secret,
+    server::{ServerUrl, certificate},
+    text::shell_word,
+    tree::{Node, Path, Problems},
+    version::Version,
 };
 use serde_json::json;
 
 use crate::{
     files::{self, Source},
-    report::{self, Output, WrongCall},
+    lock::FileLock,
+    report::{self, Output, UsageError},
 };
 
 /// Start a cluster file, or add an import to one, with a random id and token
@@ -55,18 +57,24 @@ pub struct Args {
 
 pub fn run(args: Args, output: Output) -> Result<()> {
     let is_file = |path| !files::is_stdin(path);
-    let are_two_files = is_file(&args.file) && is_file(&args.secrets) && args.file != args.secrets;
-    ensure!(are_two_files, WrongCall("--file and --secrets must name two files".into()));
-    let has_login = args.proxy.as_deref().and_then(redact::login_in).is_some();
+    let are_two_files = is_file(&args.file)
+        && is_file(&args.secrets)
+        && std::path::absolute(&args.file)? != std::path::absolute(&args.secrets)?
+        && !same_file::is_same_file(&args.file, &args.secrets).unwrap_or(false);
+    ensure!(are_two_files, UsageError("--file and --secrets must name two files".into()));
+    let has_login = args.proxy.as_deref().and_then(secret::login_in_proxy).is_some();
     ensure!(
         !has_login,
-        WrongCall("--proxy must not hold a login; that goes in the secrets file, under `proxy`".into())
+        UsageError("--proxy must not hold a login; that goes in the secrets file, under `proxy`".into())
     );
 
     let rancher = rancher(&args)?;
+    // Each file is read, added to and written, which two runs must not do at once.
+    let lock = |path: &PathBuf| FileLock::take(path).with_context(|| format!("cannot write {}", path.display()));
+    let _locks = (lock(&args.secrets)?, lock(&args.file)?);
     let mut source = Source::read_or_empty(&args.file)?;
     if source.text.trim().is_empty() {
-        ensure!(!rancher.url.is_empty(), WrongCall(format!("--url is needed to start {}", source.name)));
+        ensure!(!rancher.url.is_empty(), UsageError(format!("--url is needed to start {}", source.name)));
         source.text = starter::new_file(&rancher);
     }
     let draft = Draft::parse(&source.text).map_err(|found| source.blame(found))?;

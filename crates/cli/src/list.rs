@@ -2,12 +2,15 @@
 
 use anyhow::Result;
 use drover_core::{
-    Selector,
-    list::{Attention, List, Order, Query},
-    plan::{self, Field, Observed, Summary, applied::AgentState},
-    redact,
+    plan,
+    status::{
+        Summary,
+        applied::AgentState,
+        list::{Attention, List, Order, Query},
+    },
 };
-use drover_rancher::{Depth, Rancher};
+use drover_model::{kubernetes::Selector, rancher::Observed, secret, setting::Setting};
+use drover_ops::{Depth, Rancher};
 use serde_json::{Value, json};
 
 use crate::{
@@ -74,10 +77,10 @@ pub async fn run(args: &Args, output: Output) -> Result<()> {
 
 pub async fn export(args: &ExportArgs, output: Output) -> Result<()> {
     let (rancher, clusters) = args.choice.read(Depth::Settings, true).await?;
-    let export = plan::export(rancher.server(), &clusters);
+    let export = drover_core::export::cluster_file(rancher.server(), &clusters);
     export.omissions.iter().for_each(report::warn);
     match output {
-        Output::Json => report::json(&json!(export.draft.get(&drover_core::tree::Path::root()))),
+        Output::Json => report::json(&json!(export.draft.get(&drover_model::tree::Path::root()))),
         Output::Text => report::data(export.draft.to_yaml()),
     }
 }
@@ -129,7 +132,7 @@ fn to_json(row: &Summary) -> Value {
 
 fn table(rows: &[&Summary]) -> String {
     let cells = |row: &Summary| {
-        let mut settings: Vec<&str> = row.settings.iter().map(Field::section).collect();
+        let mut settings: Vec<&str> = row.settings.iter().map(Setting::section).collect();
         settings.dedup();
         let (kind, progress) = (row.kind.title(), row.progress().title());
         [
@@ -142,7 +145,7 @@ fn table(rows: &[&Summary]) -> String {
             progress,
             &settings.join(","),
         ]
-        .map(|cell: &str| if cell.is_empty() { "-".into() } else { redact::message(cell) })
+        .map(|cell: &str| if cell.is_empty() { "-".into() } else { secret::mask_message(cell) })
     };
     let heading = ["NAME", "ID", "KIND", "STATE", "KUBERNETES", "AGENT", "PROGRESS", "SETTINGS"].map(String::from);
     let lines: Vec<[String; 8]> = [heading].into_iter().chain(rows.iter().copied().map(cells)).collect();

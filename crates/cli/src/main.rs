@@ -1,4 +1,4 @@
-//! The `drover` command. It reads arguments and files and prints results; the rules are in `drover-core`.
+//! The `drover` command. It reads arguments and files and prints results; the use cases are in `drover-ops`.
 
 mod advise;
 mod apply;
@@ -8,13 +8,13 @@ mod connect;
 mod connection;
 mod detach;
 mod doctor;
-mod downstream;
 mod evidence;
 mod files;
 mod import;
 mod init;
 mod input;
 mod list;
+mod lock;
 mod plan;
 mod profile;
 mod record;
@@ -34,7 +34,7 @@ use report::Output;
 
 /// Bring Kubernetes clusters into Rancher and keep their agents healthy.
 #[derive(Parser)]
-#[command(version, max_term_width = 100, after_help = "Exit status: 0 is fine, 1 is problems, 2 is a wrong call.")]
+#[command(version, max_term_width = 100, after_help = "Exit status: 0 success, 1 failure or findings, 2 usage error.")]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -92,7 +92,7 @@ fn main() -> ExitCode {
         Command::Detach(args) => block_on(detach::run(&args, output)),
         Command::Turtles(args) => block_on(turtles::run(&args, output)),
         Command::Serve(args) => block_on(serve::run(&args, output)),
-        Command::Schema => report::json(&drover_core::model::schema()),
+        Command::Schema => report::json(&drover_model::file::schema()),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "drover", &mut script);

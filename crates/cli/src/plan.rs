@@ -1,13 +1,12 @@
 //! `drover plan`, and how every command shows a plan.
 
-use std::collections::BTreeSet;
-
 use anyhow::{Result, ensure};
 use drover_core::{
-    plan::{self, Change, Line, Observed, Plan, Risk, rollout},
-    redact,
+    diff::Line,
+    plan::{self, Change, Risk},
 };
-use drover_rancher::{Depth, Rancher};
+use drover_model::{record::Scope, secret};
+use drover_ops::change::{self, Comparison, Extra, File, Schedule, Strictness};
 use serde_json::{Value, json};
 
 use crate::{
@@ -29,76 +28,65 @@ pub struct Args {
     /// Exit with this status if Rancher has drifted from the file; --check=3 tells drift from a failure [default: 1]
     #[arg(long, value_name = "STATUS", num_args = 0..=1, require_equals = true, default_missing_value = "1")]
     check: Option<std::num::NonZeroU8>,
+    /// Also report the settings and the clusters that Rancher has and the file leaves out; with --check they are drift
+    #[arg(long)]
+    strict: bool,
     #[command(flatten)]
     connection: connection::Args,
 }
 
-/// The changes that are to be made.
-pub struct Pending {
-    pub changes: Vec<Change>,
-    /// How the waves will go, if there are any.
-    pub outline: String,
-    /// The clusters that these changes may have cut off in an earlier run.
-    pub cut_off: Vec<Observed>,
-    pub left_out: usize,
-    unchanged: usize,
-    warnings: Vec<Value>,
+/// A plan as it is printed.
+pub struct Preview<'a> {
+    pub comparison: &'a Comparison,
+    /// Those of its changes that the user has not skipped.
+    pub changes: &'a [Change],
+    pub not_checked: Vec<String>,
+    pub warnings: Vec<Value>,
 }
 
 pub async fn run(args: &Args, output: Output) -> Result<()> {
     let rancher = args.connection.open().await?;
-    let (pending, _) = Pending::of_file(&rancher, &args.input, Depth::Settings, &BTreeSet::new()).await?;
+    let input = args.input.load_with(|draft| draft.validate_for(rancher.server()))?;
+    let file = File { inventory: &input.inventory, secrets: &input.secrets, scope: &Scope::default() };
+    let strictness = if args.strict { Strictness::Strict } else { Strictness::Stated };
+    let comparison = change::compare(&rancher, file, strictness).await.map_err(|error| input.source.explain(error))?;
+    let preview = Preview::new(&comparison, &input.source);
     match output {
-        Output::Json => report::json(&pending.to_json())?,
-        Output::Text => report::data(pending.to_text())?,
+        Output::Json => report::json(&preview.to_json())?,
+        Output::Text => report::data(preview.to_text())?,
     }
+    report::not_checked(&comparison.not_checked);
     if let Some(status) = args.check {
-        ensure!(pending.changes.len() + pending.left_out == 0, report::Drift(status.get()));
-        ensure!(pending.unchanged > 0, "the file reaches no cluster, so nothing was checked");
+        ensure!(!comparison.has_drift(), report::Drift(status.get()));
+        ensure!(!comparison.unchanged.is_empty(), "the file reaches no cluster, so nothing was checked");
     }
     Ok(())
 }
 
-impl Pending {
-    /// The plan of a cluster file, and the clusters that it reaches. Those that the user has `named` besides, by their
-    /// names or ids, are read too.
-    pub async fn of_file(
-        rancher: &Rancher,
-        input: &input::Args,
-        depth: Depth,
-        named: &BTreeSet<&str>,
-    ) -> Result<(Self, Vec<Observed>)> {
-        let input = input.load_with(|draft| draft.validate_for(rancher.server()))?;
-        let clusters = rancher.clusters_for(&input.inventory, named, depth).await?;
-        let planned = plan::plan(rancher.context(), &input.inventory, &input.secrets, &clusters);
-        let mut planned = planned.map_err(|found| input.source.blame(found))?;
-        let mut remarks = rancher.check_clouds(&input.inventory, &planned.changes).await?;
-        remarks.extend(rancher.check_pull_secrets(&input.inventory, &planned.changes).await?);
-        planned.warnings.extend(remarks.clone().or(remarks).map_err(|found| input.source.blame(found))?);
-        planned.warnings.extend(input.inventory.warnings().clone());
-        Ok((Self::new(planned, &input.source), clusters))
-    }
-
-    /// Prints the plan's warnings, and keeps what is left to do.
-    pub fn new(Plan { changes, warnings, left_out }: Plan, source: &Source) -> Self {
-        let warnings = source.blame(warnings);
+impl<'a> Preview<'a> {
+    /// Prints the warnings, which are about `source`.
+    pub fn new(comparison: &'a Comparison, source: &Source) -> Self {
+        let warnings = source.blame(comparison.warnings.clone());
         warnings.warn();
-        let cut_off = rollout::cut_off(&changes);
-        let (unchanged, changes): (Vec<_>, _) = changes.into_iter().partition(Change::is_empty);
         Self {
-            changes,
-            outline: String::new(),
-            cut_off,
-            left_out,
-            unchanged: unchanged.len(),
+            comparison,
+            changes: &comparison.changes,
+            not_checked: comparison.not_checked.clone(),
             warnings: warnings.to_json(),
         }
     }
 
+    /// The plan for people, with the risks that belong to no single change, and how the waves will go.
+    pub fn with_schedule(&self, schedule: &Schedule) -> String {
+        let risks = schedule.general_risks().map(|risk| format!("RISK: {risk}\n"));
+        let outline = Some(schedule.rollout().outline()).filter(|outline| !outline.is_empty());
+        [self.to_text()].into_iter().chain(risks).chain(outline.map(|outline| outline + "\n")).collect()
+    }
+
     /// The plan for people. Clusters with the same change are shown together.
-    pub fn to_text(&self) -> String {
+    fn to_text(&self) -> String {
         let title = |member: &usize| match self.changes[*member].base() {
-            Some(base) => format!("{} ({})", redact::message(base.name()), base.id()),
+            Some(base) => format!("{} ({})", secret::mask_message(base.name()), base.id()),
             None => format!("{} (new)", self.changes[*member].name()),
         };
         let block = |group: &plan::Group| {
@@ -108,19 +96,18 @@ impl Pending {
             }
             format!("{}\n{}\n", names.join(", "), describe(&self.changes[group.members[0]], &group.diff))
         };
-        let blocks: String = plan::groups(&self.changes).iter().map(block).collect();
+        let mut text: String = plan::groups(self.changes).iter().map(block).collect();
+        let Comparison { unchanged, left_out, extras, .. } = self.comparison;
+        text.extend(extras.iter().map(describe_extra));
         let created = self.changes.iter().filter(|change| change.creation().is_some()).count();
-        match self.changes.len() {
-            0 => format!("no changes; {} as described\n", report::count(self.unchanged, "cluster")),
-            all => {
-                let outline = if self.outline.is_empty() { String::new() } else { format!("{}\n", self.outline) };
-                format!(
-                    "{blocks}{created} to create, {} to change, {} as described\n{outline}",
-                    all - created,
-                    self.unchanged
-                )
-            }
+        text += &match self.changes.len() {
+            0 => format!("no changes; {} as described", report::count(unchanged.len(), "cluster")),
+            all => format!("{created} to create, {} to change, {} as described", all - created, unchanged.len()),
+        };
+        for (number, words) in [(left_out.len(), "left out"), (extras.len(), "with more than the file describes")] {
+            text.extend((number > 0).then(|| format!(", {number} {words}")));
         }
+        text + "\n"
     }
 
     pub fn to_json(&self) -> Value {
@@ -129,7 +116,7 @@ impl Pending {
                 "name": change.name(),
                 "id": change.base().map(|base| base.id()),
                 "action": if change.creation().is_some() { "create" } else { "change" },
-                "fields": change.fields(),
+                "fields": change.settings(),
                 "diff": change.diff().iter().map(Line::to_string).collect::<Vec<_>>(),
                 "restarts": change.restarts().iter().map(|agent| agent.key()).collect::<Vec<_>>(),
                 "forcesDeploy": change.forces_deploy(),
@@ -138,8 +125,24 @@ impl Pending {
             })
         };
         let changes: Vec<Value> = self.changes.iter().map(change).collect();
-        json!({"changes": changes, "unchanged": self.unchanged, "problems": self.warnings})
+        let extra = |Extra { cluster, settings }: &Extra| json!({"name": cluster.name(), "id": cluster.id(), "settings": settings});
+        json!({
+            "changes": changes,
+            "unchanged": self.comparison.unchanged.len(),
+            "leftOut": self.comparison.left_out,
+            "extras": self.comparison.extras.iter().map(extra).collect::<Value>(),
+            "notChecked": self.not_checked,
+            "problems": self.warnings,
+        })
     }
+}
+
+fn describe_extra(Extra { cluster, settings }: &Extra) -> String {
+    let what = match settings {
+        Some(settings) => format!("Rancher also has {}", secret::mask_message(&settings.join(", "))),
+        None => "the file does not have this cluster".into(),
+    };
+    format!("{} ({}): {what}\n", secret::mask_message(cluster.name()), cluster.id())
 }
 
 fn describe(change: &Change, diff: &[Line]) -> String {

@@ -3,17 +3,18 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Result, anyhow};
-use drover_core::{
-    Selector,
-    model::{ClusterFile, FORMAT_VERSION, Rancher},
-    plan::{self, Layers, Origin},
-    redact, yaml,
+use drover_core::plan::{self, Drift, Layers, Origin};
+use drover_model::{
+    file::{ClusterFile, FORMAT_VERSION, Rancher},
+    kubernetes::Selector,
+    secret,
+    text::yaml,
 };
-use drover_rancher::Depth;
+use drover_ops::Depth;
 use serde_json::{Value, json};
 
 use crate::{
-    check, connection, input,
+    connection, input,
     report::{self, Output},
 };
 
@@ -57,7 +58,7 @@ pub async fn run(args: &Args, output: Output) -> Result<()> {
     match &args.command {
         Command::From { name, selector, connection } => {
             let rancher = connection.open().await?;
-            let (mut profile, omissions) = plan::profile_of(&check::find(&rancher, name).await?);
+            let (mut profile, omissions) = plan::profile_of(&rancher.find(name).await?);
             omissions.iter().for_each(report::warn);
             profile.selector = Some(selector.clone());
             let rancher = Rancher { url: rancher.server().url.to_string(), ..Rancher::default() };
@@ -84,17 +85,17 @@ pub async fn run(args: &Args, output: Output) -> Result<()> {
 
 fn show(origins: &[Origin], output: Output) -> Result<()> {
     if output == Output::Json {
-        let entry = |Origin { setting, value, source, drift }: &Origin| json!({"setting": setting, "value": value, "from": source, "drift": Some(drift).filter(|drift| !drift.is_empty())});
+        let entry = |Origin { setting, value, source, drift }: &Origin| json!({"setting": setting, "value": value, "from": source.to_string(), "drift": drift.map(Drift::title)});
         return report::json(&json!({"settings": origins.iter().map(entry).collect::<Value>()}));
     } else if origins.is_empty() {
         return report::data("no agent settings; Rancher's defaults apply\n");
     }
     let block = |origin: &Origin| {
-        let drift = if origin.drift.is_empty() { String::new() } else { format!(" (in Rancher: {})", origin.drift) };
+        let drift = origin.drift.map(|drift| format!(" (in Rancher: {})", drift.title())).unwrap_or_default();
         format!(
             "{}: {}\n  from {}{drift}\n",
-            redact::message(&origin.setting),
-            redact::message(&origin.text()),
+            secret::mask_message(&origin.setting),
+            secret::mask_message(&origin.text()),
             origin.source
         )
     };

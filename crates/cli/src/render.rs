@@ -6,21 +6,20 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use drover_core::{
-    export::{MARK, Repository},
-    model::Cluster,
-    render::{self, File, Format, Outputs, Usage},
-    yaml,
+    export::{self, Format, MARK, Outputs},
+    render::{File, Repository, Usage},
 };
+use drover_model::{file::Cluster, text::yaml};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use crate::{
     files,
     input::{self, Input},
-    report::{self, Output, WrongCall},
+    report::{self, Output, UsageError},
 };
 
 /// How many clusters a thread renders at a time.
@@ -60,9 +59,9 @@ pub fn run(args: &Args, output: Output) -> Result<()> {
     let is_stream = args.out.is_none() && output == Output::Text;
     // Piped into kubectl, the parts of an export would all land on one cluster.
     let needs_folder = || format!("format {} is a folder of files; add --out DIR", args.format.key());
-    ensure!(!(is_stream && args.format.is_export()), WrongCall(needs_folder()));
+    ensure!(!(is_stream && args.format.is_export()), UsageError(needs_folder()));
     let has_login = args.git_url.starts_with("http") && args.git_url.contains('@');
-    ensure!(!has_login, WrongCall("--git-url goes into Git, so it must not hold a login".into()));
+    ensure!(!has_login, UsageError("--git-url goes into Git, so it must not hold a login".into()));
     let input = args.input.load()?;
     let Input { inventory, secrets, .. } = &input;
     let clusters = match &args.cluster {
@@ -70,7 +69,7 @@ pub fn run(args: &Args, output: Output) -> Result<()> {
         None => inventory.clusters(),
     };
     let repository = Repository { url: args.git_url.clone(), path: args.git_path.clone() };
-    let outputs = render::render_all(inventory, clusters, secrets, args.format, &repository);
+    let outputs = export::render_all(inventory, clusters, secrets, args.format, &repository);
     let outputs = outputs.map_err(|found| input.source.blame(found))?;
     if is_stream && args.format == Format::Agent {
         one_manifest_only(&input, clusters)?;
@@ -83,6 +82,9 @@ pub fn run(args: &Args, output: Output) -> Result<()> {
         })?;
     }
     input.warnings().warn();
+    if output == Output::Json && args.out.is_none() {
+        return stream_json(parts.into_iter().flatten(), &args.context);
+    }
 
     let parts = side_by_side(parts, |part| deliver(part, args, output, clusters.len() > 1))?;
     let notes: BTreeSet<&str> = parts.iter().flat_map(|part| &part.notes).copied().collect();
@@ -90,10 +92,10 @@ pub fn run(args: &Args, output: Output) -> Result<()> {
     let listed: Vec<_> = parts.iter().flat_map(|part| &part.files).filter(|file| names.insert(&file.name)).collect();
     let (count, guide) = (listed.len(), listed.first().map(|file| &file.name));
     if count == 0 {
-        bail!("nothing to render. {}", notes.first().unwrap_or(&"The file has no clusters."));
+        return Err(nothing_to_render(&notes));
     }
     if output == Output::Json {
-        let entry = |file: &Listed| json!({"cluster": file.cluster, "name": file.name, "command": file.command, "content": file.content});
+        let entry = |file: &Listed| json!({"cluster": file.cluster, "name": file.name, "command": file.command, "content": null});
         return report::json(&json!({"files": listed.into_iter().map(entry).collect::<Value>(), "notes": notes}));
     }
     if let Some(guide) = guide.filter(|_| args.format.is_export()) {
@@ -116,8 +118,6 @@ struct Listed<'a> {
     cluster: &'a str,
     name: String,
     command: Option<String>,
-    /// The text, if it is to be printed as JSON.
-    content: Option<String>,
 }
 
 /// Does `work` on each part. Starting threads takes longer than rendering a few clusters, so one part gets none.
@@ -150,11 +150,37 @@ fn deliver<'a>(outputs: Outputs<'a>, args: &Args, output: Output, is_among_other
                 _ => {}
             }
             let command = file.command(&args.context);
-            let content = (output == Output::Json && args.out.is_none()).then_some(file.content);
-            delivered.files.push(Listed { cluster: &cluster.name, name: file.name, command, content });
+            delivered.files.push(Listed { cluster: &cluster.name, name: file.name, command });
         }
     }
     Ok(delivered)
+}
+
+/// Prints each file as soon as it is rendered, so that the result of many clusters is never whole in memory.
+fn stream_json<'a>(
+    outputs: impl Iterator<Item = (&'a Cluster, drover_core::render::Output)>,
+    context: &str,
+) -> Result<()> {
+    let mut notes = BTreeSet::new();
+    let mut names = HashSet::new();
+    for (cluster, rendered) in outputs {
+        notes.extend(rendered.notes);
+        for file in rendered.files {
+            let start = if names.is_empty() { "{\n  \"files\": [" } else { "," };
+            let entry = json!({"cluster": cluster.name, "name": file.name, "command": file.command(context), "content": file.content});
+            if names.insert(file.name) {
+                report::data(format!("{start}\n    {entry}"))?;
+            }
+        }
+    }
+    if names.is_empty() {
+        return Err(nothing_to_render(&notes));
+    }
+    report::data(format!("\n  ],\n  \"notes\": {}\n}}\n", json!(notes)))
+}
+
+fn nothing_to_render(notes: &BTreeSet<&str>) -> anyhow::Error {
+    anyhow::anyhow!("nothing to render. {}", notes.first().unwrap_or(&"The file has no clusters."))
 }
 
 fn format_parser() -> impl TypedValueParser<Value = Format> {
@@ -168,7 +194,7 @@ fn one_manifest_only(input: &Input, clusters: &[Cluster]) -> Result<()> {
     let count = clusters.iter().filter(|cluster| input.secrets.of(cluster).token().is_some()).count();
     let message =
         || format!("these {count} clusters each need a manifest of their own; add --cluster NAME or --out DIR");
-    ensure!(count < 2, WrongCall(message()));
+    ensure!(count < 2, UsageError(message()));
     Ok(())
 }
 

@@ -4,13 +4,17 @@ use std::{
     fmt,
     io::{self, Write},
     process::ExitCode,
+    sync::atomic::{AtomicBool, Ordering},
 };
 
-use anyhow::{Result, anyhow};
-pub use drover_core::count;
-use drover_core::{Position, Problems, Severity};
+use anyhow::{Context, Result};
+pub use drover_model::text::wording::count;
+use drover_model::tree::{Position, Problems, Severity};
+use drover_ops::{Blocker, Error, Event, RancherError};
 use serde_json::{Value, json};
 
+/// Whether standard output has data, after which an error must not add a second JSON document.
+static HAS_PRINTED: AtomicBool = AtomicBool::new(false);
 /// A terminal shows this many problems of one file. JSON has them all.
 const SHOWN_PROBLEMS: usize = 200;
 
@@ -31,15 +35,24 @@ pub struct FileProblems {
 
 /// A call whose arguments cannot work, whatever the files hold.
 #[derive(Debug)]
-pub struct WrongCall(pub String);
+pub struct UsageError(pub String);
 
 /// Rancher differs from the file. It holds the exit status that the user chose for that.
 #[derive(Debug)]
 pub struct Drift(pub u8);
 
-/// Prints data.
+/// Prints data. A reader that has seen enough, such as `head`, changes neither the work nor the exit status.
 pub fn data(bytes: impl AsRef<[u8]>) -> Result<()> {
-    Ok(io::stdout().lock().write_all(bytes.as_ref())?)
+    match deliver(bytes) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        printed => printed.context("cannot print the result"),
+    }
+}
+
+/// Prints data that is of no use unless it is read.
+pub fn deliver(bytes: impl AsRef<[u8]>) -> io::Result<()> {
+    HAS_PRINTED.store(true, Ordering::Relaxed);
+    io::stdout().lock().write_all(bytes.as_ref())
 }
 
 /// Prints a result as JSON.
@@ -68,18 +81,28 @@ pub fn progress(done: usize, total: usize, news: impl fmt::Display) {
     say(format_args!("[{done}/{total}] {news}"));
 }
 
-/// Shows what is about to be done. A closed pipe must not pass for success here, since nothing has been changed yet.
+/// Prints the events that many commands share.
+pub fn event(event: Event<'_>) {
+    const PRINTED_EVERY: usize = 500;
+    match event {
+        Event::Progress { work, done, total } if done.is_multiple_of(PRINTED_EVERY) => progress(done, total, work),
+        Event::Waiting(why) => say(format_args!("  waiting: {why}")),
+        _ => {}
+    }
+}
+
+/// Prints the checks that could not run.
+pub fn not_checked(sentences: &[String]) {
+    sentences.iter().for_each(|sentence| say(format_args!("not checked: {sentence}")));
+}
+
+/// Shows what is about to be done. Nothing may be changed that the user could not see, so a closed pipe fails here.
 pub fn preview(what: &str, text: &str, output: Output) -> Result<()> {
     if output == Output::Json {
         say(text.trim_end());
         return Ok(());
     }
-    data(text).map_err(|why| anyhow!("cannot show {what}: {why}"))
-}
-
-/// Takes the outcome of printing a result that a failure may follow, which a closed pipe must not hide.
-pub fn must_arrive(printed: Result<()>) -> Result<()> {
-    printed.map_err(|why| anyhow!("cannot print the result: {why}"))
+    deliver(text).with_context(|| format!("cannot show {what}"))
 }
 
 /// Lines whose cells stand in columns. A cell that is longer than `widest` pushes the rest of its own line along.
@@ -95,15 +118,44 @@ pub fn columns<const N: usize>(rows: &[[String; N]], widest: usize) -> Vec<Strin
 
 /// Prints why a command failed, and picks its exit status.
 pub fn failure(error: &anyhow::Error, output: Output) -> ExitCode {
-    if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
-        return ExitCode::SUCCESS;
-    }
     match (error.downcast_ref::<FileProblems>(), output) {
         (Some(found), Output::Json) => say_if_failed(json(&json!({"valid": false, "problems": found.to_json()}))),
         (Some(found), Output::Text) => say(found),
-        (None, _) => say(format_args!("error: {error:#}")),
+        (None, _) => {
+            let message = explain(error);
+            say(format_args!("error: {message}"));
+            if output == Output::Json && !HAS_PRINTED.load(Ordering::Relaxed) {
+                say_if_failed(json(&json!({"error": message})));
+            }
+        }
     }
-    ExitCode::from(error.downcast_ref().map_or(if error.is::<WrongCall>() { 2 } else { 1 }, |Drift(status)| *status))
+    ExitCode::from(error.downcast_ref().map_or(if error.is::<UsageError>() { 2 } else { 1 }, |Drift(status)| *status))
+}
+
+/// An error with its causes. A use case's message is complete, and its source may quote a secret, so that one is last.
+fn explain(error: &anyhow::Error) -> String {
+    let mut parts = Vec::new();
+    for cause in error.chain() {
+        parts.push(cause.downcast_ref().map_or_else(|| cause.to_string(), with_advice));
+        if cause.is::<Error>() || cause.is::<RancherError>() {
+            break;
+        }
+    }
+    parts.join(": ")
+}
+
+/// A use case's error, with the flag that gets past it.
+pub fn with_advice(error: &Error) -> String {
+    match error {
+        Error::Blocked(Blocker::NoNode(_)) => {
+            format!("{error}; leave one out with --skip, or if an autoscaler will add a node, add --allow-no-node")
+        }
+        Error::Blocked(Blocker::CutOff { id, .. }) => {
+            format!("{error}\nsee why with `drover doctor {id}`, or add `--skip {id}` to go on without it")
+        }
+        Error::Finding(rule) => format!("{error}; fix it, or pass it over with `--ignore {rule}`"),
+        _ => error.to_string(),
+    }
 }
 
 fn say_if_failed(printed: Result<()>) {
@@ -147,7 +199,7 @@ impl fmt::Display for FileProblems {
     }
 }
 
-impl fmt::Display for WrongCall {
+impl fmt::Display for UsageError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0)
     }
@@ -161,4 +213,4 @@ impl fmt::Display for Drift {
 
 impl std::error::Error for Drift {}
 impl std::error::Error for FileProblems {}
-impl std::error::Error for WrongCall {}
+impl std::error::Error for UsageError {}

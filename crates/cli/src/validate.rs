@@ -17,7 +17,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, output: Output) -> Result<()> {
-    let input = args.input.load_with(drover_core::Draft::validate_alone)?;
+    let input = args.input.load_with(drover_model::draft::Draft::validate_alone)?;
     let (clusters, warnings) = (input.inventory.clusters().len(), input.warnings());
     if output == Output::Json {
         return report::json(&json!({"valid": true, "clusters": clusters, "problems": warnings.to_json()}));

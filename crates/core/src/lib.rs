@@ -1,10 +1,10 @@
-//! Drover's rules: the cluster file, route advice, validation, rendering, plans and checks.
+//! Drover's rules, as pure functions of the types in `drover-model`. There is a module for each job.
 //!
-//! Everything here is a pure function. The crate knows no network, files, clock or DOM, so the page and the CLI
-//! share it and give the same bytes.
+//! The crate knows no network, files, clock or DOM, so the page and the CLI share it and give the same bytes.
 //!
 //! ```
-//! use drover_core::{Draft, Secrets, render::{Format, render}};
+//! use drover_core::export::{Format, render};
+//! use drover_model::{draft::Draft, secrets_file::Secrets};
 //!
 //! let draft = Draft::parse(
 //!     "version: 1
@@ -12,54 +12,21 @@
 //! clusters: [{name: shop, route: import}]",
 //! )?;
 //! let inventory = draft.validate()?;
-//! let secrets = Secrets::parse("shop: {token: bcdfghjklmnpqrstvwxz2456789}", &inventory)?;
+//! let secrets = Secrets::parse("shop: {token: bcdfghjklmnpqrstvwxz2456789}", Some(&inventory), &|_| None)?;
 //! let output = render(&inventory, &inventory.clusters()[0], &secrets, Format::Agent)?;
 //! assert!(output.files[0].content.contains("rancher/rancher-agent:v2.13.8"));
-//! # Ok::<(), drover_core::Problems>(())
+//! # Ok::<(), drover_model::tree::Problems>(())
 //! ```
 
 pub mod advice;
 pub mod bulk;
-pub mod certificate;
 pub mod check;
-pub mod copied;
-pub mod effective;
+pub mod diff;
 pub mod export;
-pub mod identity;
-pub mod list;
-pub mod model;
-pub mod pasted;
+pub mod install;
 pub mod plan;
-pub mod presets;
-pub mod profile;
-pub mod proxy;
-pub mod redact;
 pub mod render;
-pub mod starter;
-pub mod tree;
+pub mod rollout;
+pub mod status;
 pub mod turtles;
-pub mod validate;
-pub mod yaml;
-
-mod draft;
-mod index;
-mod inventory;
-mod json;
-mod problem;
-mod quantity;
-mod secrets;
-mod selector;
-mod server_url;
-mod version;
-mod wording;
-
-pub use draft::Draft;
-pub use index::Index;
-pub use inventory::{Inventory, Server};
-pub use problem::{Position, Problem, Problems, Severity};
-pub use quantity::Amount;
-pub use secrets::{ClusterSecrets, Login, Secrets};
-pub use selector::Selector;
-pub use server_url::ServerUrl;
-pub use version::{Capability, Version};
-pub use wording::count;
+pub mod undo;

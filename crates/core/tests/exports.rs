@@ -2,10 +2,10 @@
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use drover_core::{
-    Draft, Inventory, Secrets,
-    export::{MARK, Repository},
-    render::{File, Format, Output, render, render_all},
+    export::{Format, MARK, render, render_all},
+    render::{File, Output, Repository},
 };
+use drover_model::{draft::Draft, inventory::Inventory, secrets_file::Secrets};
 
 const TOKEN: &str = "bcdfghjklmnpqrstvwxz2456789";
 const CLUSTERS: &str = r#"
@@ -53,8 +53,12 @@ fn no_file_holds_a_secret() {
     let inventory = inventory(CLUSTERS);
     let with = |word: &str| {
         let login = format!("{{username: {word}-user, password: {word}-password}}");
-        Secrets::parse(&format!("shop: {{token: {word}{TOKEN}, registry: {login}, proxy: {login}}}"), &inventory)
-            .unwrap()
+        Secrets::parse(
+            &format!("shop: {{token: {word}{TOKEN}, registry: {login}, proxy: {login}}}"),
+            Some(&inventory),
+            &|_| None,
+        )
+        .unwrap()
     };
     for format in exports() {
         let files = whole(&inventory, &with("first"), format);

@@ -4,6 +4,10 @@ use drover_core::turtles::{
     self, Action, Found, Install, Next, Plan, Release, Task,
     fleet::{self, EXTERNALLY_MANAGED, Owner},
 };
+use drover_model::{
+    rancher::{Lookup, Observed},
+    version::Version,
+};
 use serde_json::{Value, json};
 
 /// The plan for a Rancher that has these objects, each with its `kind`.
@@ -55,7 +59,8 @@ fn the_workspace_decides_who_owns_fleet() {
         let management = json!({"metadata": metadata, "spec": {"fleetWorkspaceName": workspace}});
         let fleet_cluster = json!({"metadata": {"namespace": fleet_namespace, "name": "edge"}});
         assert_eq!(fleet::owner(&management, &[fleet_cluster]), owner);
-        assert_eq!(fleet::settings_notice(&management).is_some(), matches!(owner, Owner::Caapf | Owner::Nobody));
+        let cluster = Observed::new(&Version::newest(), management, Lookup::NotRead, Lookup::NotRead).unwrap();
+        assert_eq!(fleet::settings_notice(&cluster).is_some(), matches!(owner, Owner::Caapf | Owner::Nobody));
     }
 }
 

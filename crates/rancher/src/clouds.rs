@@ -1,13 +1,10 @@
 //! Cloud credentials, and the clusters that each can see, for route `register`.
 
-use std::collections::HashMap;
-
-use drover_core::{
-    Inventory, Problems,
-    model::{Ack, Aks, Cloud, Eks, Gke},
-    plan::{Change, json::Json},
+use drover_model::{
+    file::{Ack, Aks, Cloud, Eks, Gke},
+    kubernetes::names,
+    text::json::Json,
     tree::Node,
-    validate::names,
 };
 use serde_json::Value;
 
@@ -78,41 +75,6 @@ impl Rancher {
             })
         };
         Ok(list.items("data").iter().filter_map(credential).collect())
-    }
-
-    /// Checks the cloud identities of the clusters that `changes` register. Rancher accepts any, and none can be edited.
-    ///
-    /// # Errors
-    /// Rancher cannot be reached, or refuses.
-    pub async fn check_clouds(&self, inventory: &Inventory, changes: &[Change]) -> Result<Problems> {
-        let created = changes.iter().filter_map(|change| Some(&change.creation()?.cluster));
-        let registered: Vec<_> = created.filter_map(|cluster| Some((cluster, cluster.clouds().next()?))).collect();
-        let credentials = if registered.is_empty() { Vec::new() } else { self.cloud_credentials().await? };
-        let (mut problems, mut seen) = (Problems::default(), HashMap::new());
-        for (cluster, cloud) in registered {
-            let (path, identity) =
-                (inventory.path_of(cluster).key(cloud.key()), Node::of(cluster).field(cloud.key()).clone());
-            let usable = || credentials.iter().filter(|credential| credential.cloud == cloud);
-            let Some(credential) = usable().find(|known| known.id == identity.field("credential").as_str()) else {
-                let known: Vec<String> = usable().map(|known| format!("{} ({})", known.id, known.name)).collect();
-                let known = if known.is_empty() { "none".into() } else { known.join(", ") };
-                problems.error(path.key("credential"), format!("not one of yours for this cloud; you have {known}"));
-                continue;
-            };
-            let place = identity.field(if cloud == Cloud::Gke { "projectID" } else { "region" }).as_str().to_owned();
-            let key = (&credential.id, place);
-            if !seen.contains_key(&key) {
-                // A credential may be allowed to use a cluster and not to list it.
-                seen.insert(key.clone(), self.cloud_clusters(credential, &key.1).await.ok());
-            }
-            if seen[&key]
-                .as_ref()
-                .is_some_and(|all| all.iter().all(|found| found.name != identity.field("name").as_str()))
-            {
-                problems.warn(path.key("name"), "the credential lists no cluster of this name there");
-            }
-        }
-        Ok(problems)
     }
 
     /// The clusters that `credential` can see in `place`, which is what [`CloudCredential::place_label`] names.

@@ -1,16 +1,17 @@
 //! A connection: what this Rancher is, and what this user may do.
 
-use std::{fmt, rc::Rc};
+use std::{cell::OnceCell, fmt, rc::Rc};
 
-use drover_core::{
-    Problems, Server, certificate,
-    model::{self, Features, Settings},
-    plan::{Context, json::Json},
-    tree::{self, Node, Path},
+use drover_core::plan::Context;
+use drover_model::{
+    file::{self, Features, Settings},
+    server::{Server, certificate},
+    text::json::Json,
+    tree::{self, Node, Path, Problems},
 };
 use serde_json::Value;
 
-use crate::{Error, Result, client::Client, read::MANAGEMENT_CLUSTERS, transport::Transport};
+use crate::{Error, Result, User, client::Client, read::MANAGEMENT_CLUSTERS, transport::Transport};
 
 const SCHEDULING_FEATURE: &str = "cluster-agent-scheduling-customization";
 
@@ -23,15 +24,16 @@ struct Connection {
     context: Context,
     settings: Value,
     warnings: Problems,
+    user: OnceCell<Option<User>>,
 }
 
 impl Rancher {
     /// Reads Rancher's version, settings and features, and finds out how this user may write.
     ///
     /// # Errors
-    /// [`Error::Blocked`], [`Error::LoginExpired`], or a Rancher that is too old or has no usable `server-url`.
+    /// [`Error::LoginExpired`], or a Rancher that is too old or has no usable `server-url`.
     pub async fn connect(transport: impl Transport + 'static) -> Result<Self> {
-        Self::connect_with(Client::new(Box::new(transport))).await
+        Self::connect_with(Client::new(Rc::new(transport))).await
     }
 
     /// What plans need to know: the server's facts, and the user's rights.
@@ -54,15 +56,20 @@ impl Rancher {
         &self.0.warnings
     }
 
-    pub(crate) fn client(&self) -> &Client {
+    /// What paces the work with this Rancher.
+    pub fn client(&self) -> &Client {
         &self.0.client
+    }
+
+    pub(crate) fn known_user(&self) -> &OnceCell<Option<User>> {
+        &self.0.user
     }
 
     async fn connect_with(client: Client) -> Result<Self> {
         let (settings, features, local) = futures::try_join!(
             client.list("read Rancher's settings", "/v1/management.cattle.io.settings?"),
             client.list("read Rancher's features", "/v1/management.cattle.io.features?"),
-            client.find("check your rights", format!("{MANAGEMENT_CLUSTERS}/local")),
+            client.look_up("check your rights", format!("{MANAGEMENT_CLUSTERS}/local")),
         )?;
         // Each takes the first of its fields that is set.
         let by_name = |items: Vec<Value>, paths: &[&str]| -> Value {
@@ -75,8 +82,8 @@ impl Rancher {
         let features = by_name(features, &["status.lockedValue", "spec.value", "status.default"]);
         let (server, warnings) = server(&settings, &features)?;
         let allows_scheduling = features[SCHEDULING_FEATURE] == true;
-        let context = Context { server, reaches_local: !local.is_null(), allows_scheduling };
-        Ok(Self(Rc::new(Connection { client, context, settings, warnings })))
+        let context = Context { server, reaches_local: local.found().is_some(), allows_scheduling };
+        Ok(Self(Rc::new(Connection { client, context, settings, warnings, user: OnceCell::new() })))
     }
 }
 
@@ -100,7 +107,7 @@ fn server(all: &Value, features: &Value) -> Result<(Server, Problems)> {
         features,
         namespace_options: None,
     };
-    let facts = model::Rancher { url: url.into(), version: version.into(), settings, ..Default::default() };
+    let facts = file::Rancher { url: url.into(), version: version.into(), settings, ..Default::default() };
     let mut warnings = Problems::default();
     for problem in Server::new(facts).err().unwrap_or_default().errors() {
         warnings.warn(problem.path.clone(), &problem.message);

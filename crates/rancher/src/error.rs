@@ -1,22 +1,18 @@
 //! What can go wrong, in words that say what to do. No error holds a token, a password or a request's address.
 
-use drover_core::plan::Conflict;
+use std::sync::Arc;
 
-/// Why a call to Rancher failed.
+use drover_model::rancher::Malformed;
+
+/// Why a call to Rancher failed. Each message is complete without its source.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Error {
-    /// The browser would not let this page call another origin.
-    #[error(
-        "the browser blocked this page from calling Rancher, which allows no other site to; run `drover serve` and \
-         use the page that it gives you"
-    )]
-    Blocked,
     /// The login has expired, or never was valid. It holds the way to a new one.
     #[error("you are not logged in to Rancher, or your login has expired; {0}")]
     LoginExpired(&'static str),
     /// No answer came. A write may still have been carried out.
     #[error("cannot reach Rancher: {0}")]
-    Unreachable(String),
+    Unreachable(String, #[source] Option<Cause>),
     /// The address, the certificate or the server cannot work, however often it is tried.
     #[error("{0}")]
     Unusable(String),
@@ -32,19 +28,36 @@ pub enum Error {
         /// Rancher's explanation.
         message: String,
     },
-    /// Someone else changed the same settings. Go on with [`Conflict::resolve`].
+    /// The answer is not what Rancher would send.
+    #[error("cannot {0}: the answer is not JSON; is this Rancher's address?")]
+    NotJson(&'static str, #[source] Cause),
+    /// One of a cluster's objects cannot be read.
     #[error("{0}")]
-    Conflict(Box<Conflict>),
-    /// Clusters were created, and others have their names. It holds each such name with the ids.
-    #[error(
-        "another run created clusters of the same names at the same moment, so Rancher now has several: {}; keep one of \
-         each, and remove the others with `drover detach ID`",
-        .0.join(", ")
-    )]
-    Duplicates(Vec<String>),
+    Malformed(#[from] Malformed),
+    /// A library has failed in a way that no retry can fix. It holds the whole message.
+    #[error("{0}")]
+    Library(String, #[source] Cause),
     /// Rancher accepted a request, but the result is not what was asked for, or did not come in time.
     #[error("{0}")]
     Unfinished(String),
+}
+
+/// A library's error, kept as the source of one of Drover's.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error(transparent)]
+pub struct Cause(Arc<dyn std::error::Error + Send + Sync>);
+
+impl Cause {
+    /// Keeps `error`.
+    pub fn new(error: impl std::error::Error + Send + Sync + 'static) -> Self {
+        Self(Arc::new(error))
+    }
+}
+
+impl PartialEq for Cause {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
 }
 
 impl Error {
@@ -54,8 +67,8 @@ impl Error {
     }
 
     /// Whether trying again later may help.
-    pub fn is_passing(&self) -> bool {
-        matches!(self, Self::Unreachable(_)) || matches!(self.status(), 408 | 429 | 500..)
+    pub fn is_transient(&self) -> bool {
+        matches!(self, Self::Unreachable(..)) || matches!(self.status(), 408 | 429 | 500..)
     }
 
     /// Whether Rancher could not pass a call on to a cluster.
@@ -64,12 +77,43 @@ impl Error {
     }
 
     /// Whether the user lacks the right. Steve answers a bare 404 for a type of which the user may see no object.
-    pub(crate) fn is_forbidden(&self) -> bool {
+    pub fn is_forbidden(&self) -> bool {
         self.status() == 403 || self.status() == 404 && self.has_code("")
     }
 
-    pub(crate) fn not_json(action: &str) -> Self {
-        Self::Unusable(format!("cannot {action}: the answer is not JSON; is this Rancher's address?"))
+    /// Whether a write that failed so may have been carried out all the same.
+    pub fn may_have_arrived(&self) -> bool {
+        self.is_transient() && self.status() != 429 || matches!(self, Self::NotJson(..) | Self::Malformed(_))
+    }
+
+    /// Whether the object does not exist.
+    pub fn is_not_found(&self) -> bool {
+        self.status() == 404
+    }
+
+    /// Whether something else wrote the object first, so that the write may succeed once it is read again.
+    pub fn is_conflict(&self) -> bool {
+        self.status() == 409 && !self.is_name_taken()
+    }
+
+    /// Whether Kubernetes refused a patch. A failed test in it gets this answer too.
+    pub fn is_invalid(&self) -> bool {
+        self.status() == 422
+    }
+
+    /// Whether a creation was refused because something has the name already.
+    pub fn is_name_taken(&self) -> bool {
+        let says_so = matches!(self, Self::Refused { message, .. } if message.contains("cluster already exists"));
+        says_so || self.has_code("AlreadyExists") || self.has_code("NotUnique")
+    }
+
+    /// Whether the user must log in again.
+    pub fn is_login_expired(&self) -> bool {
+        matches!(self, Self::LoginExpired(_))
+    }
+
+    pub(crate) fn unreachable(why: impl Into<String>) -> Self {
+        Self::Unreachable(why.into(), None)
     }
 
     pub(crate) fn status(&self) -> u16 {
@@ -96,7 +140,7 @@ fn advice(status: u16, message: &str) -> &'static str {
         401 | 403 => "; ask an administrator for the right, or for ownership of the cluster",
         404 => "; it may be gone, or hidden from you",
         409 => "; something else is writing too, so try again",
-        408 | 429 | 500.. => "; it is busy or unwell, so try again later",
+        408 | 429 | 500.. => "; Rancher is overloaded or unavailable, so try again later",
         _ => "",
     }
 }

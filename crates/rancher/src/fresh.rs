@@ -5,13 +5,13 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use drover_core::{
-    Inventory, identity,
-    plan::{self, Object, Observed, json::Json},
-    redact,
+use drover_core::plan;
+use drover_model::{
+    file::identity,
+    inventory::Inventory,
+    rancher::{Object, Observed},
 };
 use serde::Deserialize;
-use serde_json::Value;
 
 use crate::{
     Depth, Error, Rancher, Result,
@@ -35,8 +35,8 @@ enum Entry {
 /// A cluster in Norman's list.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(crate) struct Outline {
-    pub id: String,
+struct Outline {
+    id: String,
     name: String,
     state: String,
     labels: Option<BTreeMap<String, String>>,
@@ -143,33 +143,40 @@ impl Rancher {
         Ok(self.notice_restarts(self.clusters_with_settings(depth, needed).await?, needed).await)
     }
 
-    /// The clusters that have a name, in any letter case.
-    pub(crate) async fn named(&self, name: &str) -> Result<Vec<Outline>> {
-        let mut outlines = self.outlines().await?;
-        outlines.retain(|outline| outline.name.eq_ignore_ascii_case(name) && !outline.is_removing());
-        Ok(outlines)
+    /// At least those of these clusters that still exist, as they are now.
+    ///
+    /// # Errors
+    /// Rancher cannot be reached, or refuses.
+    pub async fn read_back(&self, ids: &BTreeSet<&str>) -> Result<Vec<Observed>> {
+        if ids.len() > FEW {
+            return self.clusters_with_settings(Depth::Settings, &|cluster| ids.contains(cluster.id())).await;
+        }
+        self.by_ids(&Vec::from_iter(ids), Depth::Settings).await
     }
 
-    /// Checks that no other cluster has the name of one that was just created. Rancher looks for a namesake before it
-    /// saves, so it misses one that is made at the same moment. Of two such runs, at least the later one sees both.
-    pub(crate) async fn check_unique(&self, names: &[String]) -> Result<()> {
-        if names.is_empty() {
-            return Ok(());
-        }
+    /// The cluster that a user named, by its id or its name.
+    ///
+    /// # Errors
+    /// Rancher cannot be reached, or has no such cluster or several.
+    pub async fn find(&self, name: &str) -> Result<Observed> {
+        let clusters = self.clusters(Depth::Settings).await?;
+        self.cluster(plan::find(&clusters, name).map_err(Error::Unusable)?.id()).await
+    }
+
+    /// The ids of the clusters that are not being removed, by their names in lower case.
+    ///
+    /// # Errors
+    /// Rancher cannot be reached, or refuses.
+    pub async fn ids_by_name(&self) -> Result<HashMap<String, Vec<String>>> {
         let mut ids: HashMap<String, Vec<String>> = HashMap::new();
         for outline in self.outlines().await?.into_iter().filter(|outline| !outline.is_removing()) {
             ids.entry(outline.name.to_ascii_lowercase()).or_default().push(outline.id);
         }
-        let describe = |name: &String| {
-            let ids = ids.get(&name.to_ascii_lowercase()).filter(|ids| ids.len() > 1)?;
-            Some(format!("{} ({})", redact::message(name), ids.join(", ")))
-        };
-        let repeated: Vec<String> = names.iter().filter_map(describe).collect();
-        if repeated.is_empty() { Ok(()) } else { Err(Error::Duplicates(repeated)) }
+        Ok(ids)
     }
 
     async fn by_ids(&self, ids: &[impl AsRef<str>], depth: Depth) -> Result<Vec<Observed>> {
-        let read = self.client().map(ids, async |id| match depth {
+        let read = self.client().map_concurrent(ids, async |id| match depth {
             Depth::Settings => self.settings_of(id.as_ref()).await,
             Depth::State => self.cluster(id.as_ref()).await,
         });
@@ -203,17 +210,17 @@ impl Rancher {
 impl Entry {
     /// Whether the cached cluster is current enough.
     fn vouches_for(&self, cached: &Observed, needed: &dyn Fn(&Observed) -> bool) -> bool {
-        let management: &Value = cached.object(Object::Management);
+        let metadata = &cached.management().metadata;
         match self {
             Self::Version(version) => {
                 // The version says nothing of a provisioning object.
                 let has_settings = cached.primary() == Object::Management || !needed(cached);
-                version == management.text("metadata.resourceVersion") && has_settings
+                *version == metadata.resource_version && has_settings
             }
             Self::Outline(Outline { name, state, labels, .. }) => {
                 name == cached.name()
-                    && state == management.text("metadata.state.name")
-                    && labels.clone().unwrap_or_default() == cached.labels()
+                    && *state == metadata.state.name
+                    && labels.clone().unwrap_or_default() == *cached.labels()
                     && !needed(cached)
             }
         }

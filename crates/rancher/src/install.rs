@@ -2,15 +2,8 @@
 
 use std::time::Duration;
 
-use drover_core::{
-    pasted::{self, Registration},
-    plan::{
-        Object, Observed,
-        json::Json,
-        manifest::{self, Install},
-    },
-};
-use secrecy::ExposeSecret;
+use drover_core::install::manifest::{self, Install};
+use drover_model::{rancher::Observed, secrets_file::Registration, text::json::Json};
 use serde_json::Value;
 
 use crate::{
@@ -35,7 +28,7 @@ impl Rancher {
             return Err(Error::Unusable(format!("Rancher is removing {}", cluster.id())));
         }
         let id = escaped(cluster.id());
-        let created = cluster.object(Object::Management).text("metadata.creationTimestamp");
+        let created = &cluster.management().metadata.creation_timestamp;
         let token = self.poll("make a registration token", async || {
             match self.client().get("read the registration token", format!("{TOKENS}/{id}/default-token")).await {
                 Err(error) if error.is_forbidden() && !self.client().is_recent(created, RIGHTS_DELAY) => {
@@ -48,7 +41,7 @@ impl Rancher {
         if let Some(commands) = manifest::nodes(self.server(), cluster, token.clone()) {
             return Ok(commands);
         }
-        let secret = token.token.expose_secret().to_owned();
+        let secret = token.token.expose();
         let mut get = request("GET", format!("/v3/import/{secret}_{id}.yaml"), None);
         get.headers.clear();
         let served = self.client().text("fetch the agent manifest", get).await?;
@@ -67,5 +60,5 @@ impl Rancher {
 }
 
 fn registration(token: &Value) -> Option<Registration> {
-    pasted::registration(token.text("status.token")).ok()
+    Registration::parse(token.text("status.token")).ok()
 }

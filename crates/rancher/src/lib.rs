@@ -1,61 +1,42 @@
-//! Rancher's API, written once for the browser and the CLI. The rules are in [`drover_core::plan`]; this crate reads,
-//! writes, retries and watches.
+//! Rancher's and Kubernetes' API, written once for the browser and the CLI: paging, retries and watches. What to
+//! write, and when, is decided in `drover-ops`.
 //!
 //! Start with [`Rancher::connect`] and a transport: `transport::Browser` in the page, `transport::Native` elsewhere.
+//! A [`Rancher`] only reads. Every write goes through a [`Writer`], which the page and the CLI cannot name.
 //! Futures are not `Send`. A call that waits has no deadline of its own: drop its future to stop it.
-//!
-//! ```no_run
-//! use drover_core::{ClusterSecrets, plan::Change};
-//! use drover_rancher::{Rancher, transport::Transport};
-//!
-//! async fn describe(transport: impl Transport + 'static) -> Result<(), Box<dyn std::error::Error>> {
-//!     let rancher = Rancher::connect(transport).await?;
-//!     let base = rancher.cluster("c-7xk2p").await?;
-//!     let mut desired = base.cluster();
-//!     desired.description = Some("Storefront".into());
-//!     let change = Change::edit(rancher.context(), &base, &desired, &ClusterSecrets::default())?;
-//!     let saved = rancher.apply(&change).await?;
-//!     if let Some(undo) = &saved.undo {
-//!         rancher.apply(undo).await?;
-//!     }
-//!     Ok(())
-//! }
-//! ```
 
+#[cfg(not(target_arch = "wasm32"))]
+pub mod downstream;
 pub mod snapshot;
 pub mod transport;
 
-mod apply;
-mod bulk;
+mod access;
 mod client;
 mod clouds;
 mod connect;
-mod create;
-mod detach;
 mod error;
 mod follow;
 mod fresh;
 mod install;
+mod lookups;
 mod paging;
-mod placement;
-mod pull_secrets;
 mod read;
 mod releases;
-mod rollout;
 mod tunnel;
 mod turtles;
 mod watch;
+mod writer;
 
-pub use apply::Saved;
+pub use access::User;
+pub use client::Client;
 pub use clouds::{CloudCluster, CloudCredential};
 pub use connect::Rancher;
-pub use detach::Departure;
-pub use error::Error;
-pub use placement::Placement;
+pub use error::{Cause, Error};
+pub use follow::Observation;
 pub use read::Depth;
 pub use releases::Release;
-pub use rollout::Run;
 pub use watch::Update;
+pub use writer::{Guard, Writer};
 
 /// The result of a call to Rancher.
 pub type Result<T, E = Error> = std::result::Result<T, E>;

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::{Value, value::RawValue};
 
 use crate::{
-    Error, Result,
+    Cause, Error, Result,
     client::{Client, escaped, request},
 };
 
@@ -49,7 +49,7 @@ impl Client {
     /// Adds one page to `list`, and returns the token for the next.
     pub(crate) async fn page(&self, action: &'static str, path: String, list: &mut List) -> Result<String> {
         let mut body = self.text(action, request("GET", path, None)).await?;
-        let page: Page = serde_json::from_str(&body).map_err(|_| Error::not_json(action))?;
+        let page: Page = serde_json::from_str(&body).map_err(|error| Error::NotJson(action, Cause::new(error)))?;
         list.revision.get_or_insert(page.revision);
         let span = |item: &&RawValue| (item.get().as_ptr().addr() - body.as_ptr().addr(), item.get().len());
         let spans: Vec<(usize, usize)> = page.data.iter().flatten().map(span).collect();

@@ -1,6 +1,6 @@
 //! The RKE2 and K3s releases that this Rancher can install, for route `custom`.
 
-use drover_core::plan::json::Json;
+use drover_model::text::json::Json;
 
 use crate::{Rancher, Result};
 

@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use drover_core::{
     check::{Component, Snapshot},
-    plan::{ClusterKind, Object, Observed},
     render::{AGENT_NAME, AGENT_NAMESPACE},
     turtles::fleet,
 };
+use drover_model::rancher::{ClusterKind, Object, Observed};
 use futures::future::LocalBoxFuture;
 
 use crate::{
@@ -82,7 +82,7 @@ impl Rancher {
         for name in ["fleet-version", "rancher-webhook-version", "shell-image"] {
             snapshot.add_setting(name, self.setting(name));
         }
-        let (namespace, name) = fleet::source(cluster.object(Object::Management));
+        let (namespace, name) = fleet::source(cluster.expose_object(Object::Management));
         let path = match cluster.kind() {
             ClusterKind::Capi if self.context().reaches_local && !name.is_empty() => {
                 format!("/apis/fleet.cattle.io/v1alpha1/namespaces/{}/clusters/{}", escaped(namespace), escaped(name))
@@ -94,7 +94,7 @@ impl Rancher {
         };
         match (self.client().get("read the cluster", path).await, cluster.kind()) {
             (Ok(found), ClusterKind::Capi) => snapshot.read(&found.to_string()).map(drop).map_err(Error::Unusable)?,
-            (Ok(whole), _) => return Ok(cluster.with(Object::Management, whole)),
+            (Ok(whole), _) => return Ok(cluster.with(Object::Management, whole)?),
             (Err(error), ClusterKind::Capi) if error.status() == 404 => snapshot.mark_listed("fleet.cattle.io"),
             (Err(error), ClusterKind::Capi) if error.is_unseen() => {}
             (Err(error), _) => return Err(error),

@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use drover_core::plan::{Object, Observed, json::Json};
+use drover_model::rancher::Observed;
 
 use crate::{
     Rancher,
@@ -32,8 +32,8 @@ impl Rancher {
 
     /// As [`Rancher::try_tunnel`], but only for a cluster that has just disconnected. Trying all would take minutes
     /// where hundreds are switched off.
-    pub(crate) async fn notice_restart(&self, cluster: &Observed) -> Observed {
-        let since = cluster.object(Object::Management).condition("Ready").text("lastUpdateTime");
+    pub async fn notice_restart(&self, cluster: &Observed) -> Observed {
+        let since = cluster.management().status.conditions.get("Ready").map_or("", |ready| &ready.last_update_time);
         if self.client().is_recent(since, RESTART) { self.try_tunnel(cluster).await } else { cluster.clone() }
     }
 
@@ -43,7 +43,7 @@ impl Rancher {
         clusters: Vec<Observed>,
         needed: &dyn Fn(&Observed) -> bool,
     ) -> Vec<Observed> {
-        let tried = self.client().map(&clusters, async |cluster| {
+        let tried = self.client().map_concurrent(&clusters, async |cluster| {
             if !cluster.is_connected() && needed(cluster) {
                 self.notice_restart(cluster).await
             } else {

@@ -1,11 +1,9 @@
 //! The live cluster list: list, watch, and list again whenever the watch ends.
 
-use std::time::Duration;
+use std::{collections::HashMap, time::Duration};
 
-use drover_core::{
-    identity,
-    plan::{Summary, json::Json},
-};
+use drover_core::status::Summary;
+use drover_model::{file::identity, text::json::Json};
 use futures::{
     FutureExt, StreamExt,
     future::{Either, select},
@@ -15,13 +13,15 @@ use serde_json::{Value, json};
 use crate::{
     Depth, Error, Rancher, Result,
     paging::parsed,
-    read::{TYPES, Texts, owner, used_fields},
+    read::{Parts, Resource, Texts, owner, used_fields},
 };
 
 /// Steve sends a ping every 30 seconds, so a longer silence is a dead connection.
 const SILENCE: Duration = Duration::from_secs(75);
-/// The pause before listing again, after a watch that worked and after one that did not.
-const PAUSES: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(5)];
+/// The pause before listing again after a watch that worked.
+const SHORT_PAUSE: Duration = Duration::from_secs(1);
+/// The pause after one that did not.
+const LONG_PAUSE: Duration = Duration::from_secs(5);
 /// How many clusters come ahead of the others. They fill a tall screen.
 const FIRST: usize = 50;
 
@@ -43,19 +43,19 @@ pub enum Update {
 
 impl Rancher {
     /// Reports every cluster, and then every change, until this future is dropped. It ends only with an error that
-    /// waiting cannot mend, such as an expired login.
+    /// waiting cannot fix, such as an expired login.
     pub async fn watch(&self, report: &mut dyn FnMut(Update)) -> Error {
         let mut is_first = true;
         loop {
             let has_worked = match self.watch_once(std::mem::take(&mut is_first), report).await {
                 Ok(has_worked) => has_worked,
-                Err(error) if error.is_passing() => {
+                Err(error) if error.is_transient() => {
                     report(Update::Interrupted(error));
                     false
                 }
                 Err(error) => return error,
             };
-            self.client().sleep(PAUSES[usize::from(!has_worked)]).await;
+            self.client().sleep(if has_worked { SHORT_PAUSE } else { LONG_PAUSE }).await;
         }
     }
 
@@ -63,24 +63,24 @@ impl Rancher {
     /// where none can, listing again and again takes its place.
     async fn watch_once(&self, is_first: bool, report: &mut dyn FnMut(Update)) -> Result<bool> {
         let (mut known, mut all) = (Known::default(), Vec::new());
-        let mut keep = |mut objects: [Value; 3]| {
-            let id = objects[0].text("metadata.name").to_owned();
-            for (kind, object) in objects.iter_mut().enumerate().filter(|(_, object)| !object.is_null()) {
-                known.put(kind, &id, object);
+        let mut keep = |mut parts: Parts| {
+            let id = parts.management.text("metadata.name").to_owned();
+            let objects = [Some(&mut parts.management), parts.provisioning.as_mut(), parts.fleet.as_mut()];
+            for (resource, object) in Resource::ALL.into_iter().zip(objects) {
+                object.map(|object| known.put(resource, &id, object));
             }
-            all.push(self.summary(objects));
+            self.summary(parts).map(|summary| all.push(summary))
         };
         let first = async { if is_first { self.first(FIRST).await.ok() } else { None } };
         let revisions = match select(first.boxed_local(), self.snapshot(Depth::State, &mut keep)).await {
             Either::Left((first, snapshot)) => {
                 // A short list is about to come whole, and would only flicker.
                 if let Some(first) = first.filter(|first| first.texts.len() == FIRST) {
-                    let alone = |management| Summary {
-                        settings: Vec::new(),
-                        agents: Vec::new(),
-                        ..self.summary([management, Value::Null, Value::Null])
+                    let alone = |management| {
+                        let summary = self.summary(Parts { management, provisioning: None, fleet: None })?;
+                        Ok(Summary { settings: Vec::new(), agents: Vec::new(), ..summary })
                     };
-                    report(Update::First(first.items().map(alone).collect()));
+                    report(Update::First(first.items().map(alone).collect::<Result<_>>()?));
                 }
                 snapshot.await?
             }
@@ -88,8 +88,8 @@ impl Rancher {
         };
         report(Update::All(all));
 
-        let wanted = TYPES.iter().zip(revisions).filter_map(|(kind, revision)| {
-            Some(json!({"resourceType": kind, "resourceVersion": revision?}).to_string())
+        let wanted = revisions.iter().map(|(resource, revision)| {
+            json!({"resourceType": resource.steve_type(), "resourceVersion": revision}).to_string()
         });
         let (client, path) = (self.client(), format!("/v1/subscribe?{}", used_fields()));
         let Some(Ok(mut messages)) = client.within(SILENCE, client.transport.subscribe(&path, wanted.collect())).await
@@ -106,17 +106,22 @@ impl Rancher {
                 "resource.error" => return Ok(false),
                 // Someone who is only a member of a cluster may list it, but gets no events for it.
                 "ping" if !self.context().reaches_local => break,
-                "resource.remove" if object.text("type") == TYPES[0] => {
-                    known.0.iter_mut().for_each(|texts| drop(texts.remove(object.text("id"))));
+                "resource.remove" if object.text("type") == Resource::Management.steve_type() => {
+                    known.remove(object.text("id"));
                     report(Update::Removed(object.text("id").into()));
                 }
                 "resource.create" | "resource.change" => {
-                    let Some(kind) = TYPES.iter().position(|kind| *kind == object.text("type")) else { continue };
-                    let id = if kind == 0 { object.text("id") } else { owner(&object) }.to_owned();
-                    let is_copy = kind == 1 && identity::is_management_id(&id);
+                    let is_its_type = |resource: &Resource| resource.steve_type() == object.text("type");
+                    let Some(resource) = Resource::ALL.into_iter().find(is_its_type) else { continue };
+                    let id =
+                        if resource == Resource::Management { object.text("id") } else { owner(&object) }.to_owned();
+                    let is_copy = resource == Resource::Provisioning && identity::is_management_id(&id);
                     // A cluster's other objects may come before its management cluster.
-                    if !is_copy && known.put(kind, &id, &mut object) && known.0[0].contains_key(&id) {
-                        report(Update::Changed(Box::new(self.summary(known.objects(&id)))));
+                    if !is_copy
+                        && known.put(resource, &id, &mut object)
+                        && let Some(parts) = known.parts(&id)
+                    {
+                        report(Update::Changed(Box::new(self.summary(parts)?)));
                     }
                 }
                 _ => {}
@@ -125,25 +130,34 @@ impl Rancher {
         Ok(has_worked)
     }
 
-    fn summary(&self, objects: [Value; 3]) -> Summary {
-        Summary::of(self.server(), &self.observed(objects))
+    fn summary(&self, parts: Parts) -> Result<Summary> {
+        Ok(Summary::of(self.server(), &self.observed(parts, Depth::State)?))
     }
 }
 
-/// What is kept of each of [`TYPES`], since an event brings only one of a cluster's objects.
+/// What is kept of each object, since an event brings only one of a cluster's three.
 #[derive(Default)]
-struct Known([Texts; 3]);
+struct Known(HashMap<Resource, Texts>);
 
 impl Known {
     /// Trims `object` and keeps it. Says whether it is news.
-    fn put(&mut self, kind: usize, id: &str, object: &mut Value) -> bool {
+    fn put(&mut self, resource: Resource, id: &str, object: &mut Value) -> bool {
         Summary::trim(object);
         let text = object.to_string();
         // The copy has no spare capacity.
-        self.0[kind].insert(id.into(), text.as_str().into()) != Some(text)
+        self.0.entry(resource).or_default().insert(id.into(), text.as_str().into()) != Some(text)
     }
 
-    fn objects(&self, id: &str) -> [Value; 3] {
-        self.0.each_ref().map(|texts| texts.get(id).map_or(Value::Null, |text| parsed(text)))
+    fn remove(&mut self, id: &str) {
+        self.0.values_mut().for_each(|texts| drop(texts.remove(id)));
+    }
+
+    fn parts(&self, id: &str) -> Option<Parts> {
+        let object = |resource| self.0.get(&resource)?.get(id).map(|text| parsed(text));
+        Some(Parts {
+            management: object(Resource::Management)?,
+            provisioning: object(Resource::Provisioning),
+            fleet: object(Resource::Fleet),
+        })
     }
 }

@@ -27,7 +27,7 @@ fn lint(shell: &Shell) -> Result<()> {
     tools::node_modules(shell)?;
     cmd!(shell, "cargo fmt --all --check").run()?;
     cmd!(shell, "cargo clippy --locked --workspace --all-targets -- -D warnings").run()?;
-    let in_page = ["-p", "drover-app", "-p", "drover-core", "-p", "drover-rancher"];
+    let in_page = ["app", "model", "core", "rancher", "ops"].map(|name| format!("--package=drover-{name}"));
     cmd!(shell, "cargo clippy --locked {in_page...} --target wasm32-unknown-unknown -- -D warnings").run()?;
     cmd!(shell, "cargo-deny --locked --workspace check licenses sources").run()?;
     let workflows = shell.read_dir(".github/workflows")?;

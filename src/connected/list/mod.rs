@@ -4,8 +4,7 @@ mod row;
 mod state;
 mod window;
 
-use drover_core::list::{Attention, Column, Order, Query};
-pub(super) use row::state_badge;
+use drover_core::status::list::{Attention, Column, Order, Query};
 
 use self::state::{Phase, State};
 use super::{Connection, Work};
@@ -15,15 +14,13 @@ use crate::{
     profiles::Target,
     ui::*,
 };
-
-/// The headings of [`Column::ALL`].
-const HEADS: [&str; 7] = ["Name", "State", "Kind", "Kubernetes", "Agent", "Agent settings", "Progress"];
+pub(super) use row::state_badge;
 
 pub fn cluster_list() -> View {
     let (host, connection, state) = (Host::get(), Connection::get(), State::new());
     let work = Work::new(Box::new(move || {
         let rancher = connection.rancher();
-        Box::pin(async move { Err(rancher.watch(&mut |update| state.receive(update)).await) })
+        Box::pin(async move { Err(rancher.watch(&mut |update| state.receive(update)).await.into()) })
     }));
     let warnings = each(connection.rancher().warnings().iter(), |problem| banner("warning", problem.to_string()));
     let staleness = move || {
@@ -77,7 +74,7 @@ fn attention(state: State) -> View {
         let tone = match reason {
             Attention::Any => "plain",
             Attention::Disconnected | Attention::Error | Attention::Failed => "error",
-            Attention::Skipped => "warning",
+            Attention::NotDeployed => "warning",
             Attention::Pending | Attention::NeverConnected | Attention::Removing => "info",
         };
         let class = if is_whole && (count > 0 || is_on) { tone } else { "none" };
@@ -138,7 +135,16 @@ fn head(state: State, column: Column) -> View {
     let order = state.read().query.order;
     let is_current = order.column == column;
     let next = Order { column, is_descending: is_current && !order.is_descending };
-    let sort = button("link", HEADS[column as usize], move || state.ask(&|query| query.order = next));
+    let title = match column {
+        Column::Name => "Name",
+        Column::State => "State",
+        Column::Kind => "Kind",
+        Column::Kubernetes => "Kubernetes",
+        Column::Agent => "Agent",
+        Column::Settings => "Agent settings",
+        Column::Progress => "Progress",
+    };
+    let sort = button("link", title, move || state.ask(&|query| query.order = next));
     let direction = if order.is_descending { "descending" } else { "ascending" };
     el("th", sort).attr("scope", "col").attr_if(is_current, "aria-sort", direction)
 }

@@ -1,6 +1,6 @@
 //! One cluster's row.
 
-use drover_core::{list::Column, plan::Summary};
+use drover_core::status::{Summary, list::Column};
 
 use crate::{connected::progress::progress_badge, host::Host, page::Page, ui::*};
 

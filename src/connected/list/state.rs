@@ -2,12 +2,12 @@
 
 use std::{ops::Deref, time::Duration};
 
-use drover_core::{
-    Selector,
+use drover_core::status::{
+    Summary,
     list::{Found, List, Query},
-    plan::Summary,
 };
-use drover_rancher::Update as News;
+use drover_model::kubernetes::Selector;
+use drover_ops::Update as News;
 use web_sys::js_sys::JsString;
 
 use crate::{host::Host, page::Page, ui::*};

@@ -3,7 +3,7 @@
 
 use std::{cell::RefCell, rc::Rc, sync::Arc};
 
-use drover_core::list::{Query, Row};
+use drover_core::status::list::{Query, Row};
 use leptos::prelude::{Mountable, Render, window_event_listener};
 use wasm_bindgen::JsCast;
 use web_sys::{Document, HtmlElement, KeyboardEvent, Node};

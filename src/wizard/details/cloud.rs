@@ -1,6 +1,6 @@
 //! The identity of the cloud cluster to register.
 
-use drover_core::{model::Cloud, plan::registered_powers};
+use drover_model::{file::Cloud, rancher::registered_powers};
 
 use crate::{
     connected::cloud_picker,

@@ -1,6 +1,10 @@
 //! The two ways to get a cluster's id and token.
 
-use drover_core::{ServerUrl, identity, model::Route, pasted};
+use drover_model::{
+    file::{Route, identity},
+    secrets_file::Registration,
+    server::ServerUrl,
+};
 
 use crate::{
     browser,
@@ -32,9 +36,9 @@ pub fn identity(wizard: Wizard, route: Route) -> View {
     };
     // What a command says fills the fields that are empty, or that the last command filled. It is checked against the rest.
     let paste = move |text: String| {
-        let before = pasted::registration(&typed.get_untracked()).ok();
+        let before = Registration::parse(&typed.get_untracked()).ok();
         token.set_text(&text);
-        let Ok(found) = pasted::registration(&text) else { return };
+        let Ok(found) = Registration::parse(&text) else { return };
         let tidy =
             |server: Option<String>| server.map(|text| text.parse::<ServerUrl>().map_or(text, |url| url.to_string()));
         let old = before.map(|old| [tidy(old.server), old.id, old.ca_checksum]).unwrap_or_default();
@@ -47,7 +51,7 @@ pub fn identity(wizard: Wizard, route: Route) -> View {
         }
     };
     let recognised = move || {
-        let found = pasted::registration(&typed.get())
+        let found = Registration::parse(&typed.get())
             .ok()
             .filter(|_| wizard.secrets.problems.with(|found| found.is_empty()))?;
         let cluster = found.id.map(|id| format!(" of cluster `{id}`")).unwrap_or_default();

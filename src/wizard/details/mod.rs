@@ -4,10 +4,11 @@ mod cloud;
 mod identity;
 mod rancher;
 
-use drover_core::{
-    Capability,
-    model::Route,
+use drover_model::{
+    file::Route,
+    setting::PROXY_LOGIN,
     tree::{Node, Path},
+    version::Capability,
 };
 
 use super::Wizard;
@@ -60,7 +61,15 @@ fn details(wizard: Wizard, route: Route, is_connected: bool) -> View {
         issues(cluster.key("route")),
         when(route == Route::Import, || (upgrades(wizard), day2_operations(wizard))),
     );
-    let proxy = (proxy_fields(variables, wizard.secret("proxy")), variable_list(variables));
+    // The cluster file says that there is a login, so that whoever opens it without the secrets is asked for that.
+    let (login, needs_login) = (wizard.secret("proxy"), cluster.key(PROXY_LOGIN));
+    let note_login = move |event: web_sys::Event| match login.is_set() {
+        true => needs_login.set(Node::plain("true")),
+        false if control(&event).type_() == "checkbox" => needs_login.set(Node::Null),
+        false => {}
+    };
+    let address = div("stack", (proxy_fields(variables, login), issues(needs_login))).on("change", note_login);
+    let proxy = (address, variable_list(variables));
     let mirror = (
         text_field(registry.key("url"), "Registry for this cluster")
             .placeholder("mirror.example.com/docker.io")

@@ -1,6 +1,6 @@
 //! The facts about Rancher that the user gives when there is no connection to read them from.
 
-use drover_core::{certificate, redact::redact};
+use drover_model::{secret::mask, server::certificate};
 
 use crate::{
     form::{Input, text_field},
@@ -21,7 +21,7 @@ pub fn rancher(wizard: Wizard) -> View {
     let address = text_field(url, "Rancher address")
         .placeholder("https://rancher.example.com")
         .hint("The setting `server-url`.")
-        .write(move |typed| url.set_text(&redact(typed.trim())));
+        .write(move |typed| url.set_text(&mask(typed.trim())));
     let fields = (
         div("row", (div("wide", address), text_field(rancher.key("version"), "Rancher version").placeholder("v2.13.8"))),
         cards("Agent TLS mode", &modes, chosen).on_change(move |key| mode.set_text(&key)),

@@ -4,28 +4,23 @@ mod all;
 
 use std::{path::PathBuf, time::Duration};
 
-use anyhow::{Result, anyhow, bail};
-use drover_core::check::{Finding, Level, Question};
-use drover_core::plan::{
-    Observed,
-    bootstrap::{self, Verdict},
-    manifest::Install,
-    timeline::{Stage, StageState},
+use anyhow::{Result, bail};
+use drover_core::diff::Line;
+use drover_model::rancher::Observed;
+use drover_ops::{
+    Consents, Event, Rancher,
+    connect::{self, State, Target},
 };
-use drover_core::redact;
-use drover_rancher::Rancher;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::{
-    check, confirm, connection,
-    downstream::{self, Downstream},
-    evidence,
+    confirm, connection, evidence,
     report::{self, Output},
 };
 
 /// Put Rancher's agent on a cluster, once, and wait until it is Active
 ///
-/// It runs the checks of `drover check` first, and stops at an error.
+/// It runs the checks of `drover check` and a dry run of its objects first, and stops at an error.
 /// It refuses a cluster that hosts a Rancher, or that runs an agent for another cluster or another Rancher.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -62,123 +57,75 @@ pub struct Args {
     connection: connection::Args,
 }
 
-/// What a cluster that passed the checks lacks of the manifest.
-struct Prepared {
-    missing: Vec<Value>,
-    /// Its API server's address.
-    server: String,
-}
-
 pub async fn run(args: &Args, output: Output) -> Result<()> {
     if let Some(source) = &args.all {
         return all::run(args, source, output).await;
     }
     let name = args.name.as_deref().unwrap_or_default();
     let rancher = args.connection.open().await?;
-    let cluster = check::find(&rancher, name).await?;
-    let Some(context) = &args.context else {
-        let file = fetch(&rancher, &cluster, &mut report::say).await?.file;
-        return match output {
-            Output::Json => report::json(&json!({"name": file.name, "content": file.content})),
-            Output::Text => report::data(file.content),
-        };
-    };
-    let created = install(args, &rancher, &cluster, context).await?;
-    wait(&rancher, &cluster, args.timeout).await?;
-    match output {
-        Output::Json => report::json(&json!({"id": cluster.id(), "active": true, "created": created})),
-        Output::Text => report::data(format!("{name} is active\n")),
-    }
-}
+    let cluster = rancher.find(name).await?;
+    let Some(context) = &args.context else { return print_manifest(&rancher, &cluster, output).await };
 
-/// Creates what the cluster lacks of the manifest, and names it.
-async fn install(args: &Args, rancher: &Rancher, cluster: &Observed, context: &str) -> Result<Vec<String>> {
-    let target = Downstream::open(args.kubeconfig.as_deref(), context).await?;
-    let Prepared { missing, server } = prepare(args, rancher, cluster, &target, &mut report::say).await?;
-    let titles = titles(&missing);
-    if missing.is_empty() {
-        report::say("the agent is already there; nothing changed");
-        return Ok(titles);
-    }
-    report::say(format_args!("to create in context `{context}` ({server}):\n  {}", titles.join("\n  ")));
-    args.confirm.ask(&format!("This gives {} full control of that cluster. Go on?", rancher.server().url))?;
-    target.create_all(&missing).await?;
-    report::say("created the agent");
-    Ok(titles)
-}
-
-/// Runs the refusals and the checks, which tell their findings to `note`. It changes nothing.
-async fn prepare(
-    args: &Args,
-    rancher: &Rancher,
-    cluster: &Observed,
-    target: &Downstream,
-    note: &mut dyn FnMut(String),
-) -> Result<Prepared> {
-    // An agent that is there may be the old one, which the clean-up Job is about to delete.
-    let snapshot = target.snapshot().await?;
-    let found = args.ignore.apply(check::examine(rancher, Question::Before, cluster, None, Some(snapshot)).await?);
-    let is_doomed = |finding: &&Finding| ["removing", "cleanup-job"].contains(&finding.rule);
-    stop_at_errors(found.findings.iter().filter(is_doomed), note)?;
-    let mut deployments = target.deployments().await?;
-    deployments.retain(|deployment| !(args.ignore.has("hosts-rancher") && bootstrap::is_rancher(deployment)));
-    let (credentials, tokens) = match bootstrap::credentials_name(&deployments) {
-        Some(name) => (target.secret(name).await?, rancher.registration_tokens(cluster.id()).await?),
-        None => (Value::Null, Vec::new()),
-    };
-    let verdict = bootstrap::check(rancher.server(), cluster, &tokens, &deployments, &credentials).map_err(|why| {
-        anyhow!("will not connect context `{}` as {}: {why}", target.context, redact::message(cluster.name()))
-    })?;
-    let objects = if verdict == Verdict::Install { fetch(rancher, cluster, note).await?.objects } else { Vec::new() };
-    let missing = target.missing(objects).await?;
-    if !missing.is_empty() {
-        stop_at_errors(found.findings.iter(), note)?;
-    }
-    Ok(Prepared { missing, server: target.server.clone() })
-}
-
-fn stop_at_errors<'a>(findings: impl Iterator<Item = &'a Finding> + Clone, note: &mut dyn FnMut(String)) -> Result<()> {
-    findings.clone().for_each(|finding| note(finding.to_text().trim_end().into()));
-    match findings.into_iter().find(|finding| finding.severity == Level::Error) {
-        Some(error) => {
-            bail!("nothing was changed: mend its errors, or pass one over as with `--ignore {}`", error.rule)
+    let proposal =
+        connect::prepare(&rancher, &cluster, args.kubeconfig.as_deref(), context, &args.ignore.rules).await?;
+    let target = &proposal.targets()[0];
+    notes(target).iter().for_each(report::say);
+    let question = match &target.state {
+        State::Failed(error) => bail!(error.clone()),
+        State::Install => {
+            report::say(format_args!(
+                "to create in context `{context}` ({}):\n  {}",
+                target.detail,
+                target.to_create().join("\n  ")
+            ));
+            Some(format!("This gives {} full control of that cluster. Go on?", rancher.server().url))
         }
-        None => Ok(()),
+        _ => {
+            report::say("the agent is already there; nothing changed");
+            None
+        }
+    };
+    let consents = args.confirm.consent(&proposal.review(), Consents::default(), question)?;
+    let print_progress = |event: Event<'_>| match event {
+        Event::Target(target) if target.state == State::Waiting => report::say(&target.detail),
+        _ => {}
+    };
+    let outcome =
+        connect::run(&rancher, proposal, consents, Duration::from_secs(args.timeout), &print_progress).await?;
+
+    let Target { state, detail, created, .. } = &outcome.targets[0];
+    match (state, outcome.error, output) {
+        (State::Active, _, Output::Json) => {
+            report::json(&json!({"id": cluster.id(), "active": true, "created": created}))
+        }
+        (State::Active, _, Output::Text) => report::data(format!("{name} is active\n")),
+        (State::Failed(error), _, _) => bail!(error.clone()),
+        (_, Some(error), _) => bail!(error),
+        _ => bail!("not active after {} s: {detail}\nrun this again to keep waiting", args.timeout),
     }
 }
 
-async fn fetch(rancher: &Rancher, cluster: &Observed, note: &mut dyn FnMut(String)) -> Result<Install> {
+async fn print_manifest(rancher: &Rancher, cluster: &Observed, output: Output) -> Result<()> {
     let install = rancher.install(cluster).await?;
-    if !install.difference.is_empty() {
-        let lines: String = install.difference.iter().map(|line| format!("\n  {line}")).collect();
-        note(format!(
+    manifest_notes(&install.difference, install.warning).for_each(report::say);
+    match output {
+        Output::Json => report::json(&json!({"name": install.file.name, "content": install.file.content})),
+        Output::Text => report::data(install.file.content),
+    }
+}
+
+/// What was found on a cluster and in its manifest.
+fn notes(target: &Target) -> Vec<String> {
+    let findings = target.findings.iter().map(|finding| finding.to_text().trim_end().into());
+    manifest_notes(&target.difference, target.warning).chain(findings).collect()
+}
+
+fn manifest_notes(difference: &[Line], warning: Option<&str>) -> impl Iterator<Item = String> {
+    let lines: String = difference.iter().map(|line| format!("\n  {line}")).collect();
+    let difference = (!lines.is_empty()).then(|| {
+        format!(
             "note: Rancher's manifest (+) differs from the one that Drover renders (-), so Rancher's is used:{lines}"
-        ));
-    }
-    if let Some(warning) = install.warning {
-        note(format!("warning: {warning}"));
-    }
-    Ok(install)
-}
-
-fn titles(objects: &[Value]) -> Vec<String> {
-    objects.iter().map(downstream::title).collect()
-}
-
-/// What a cluster waits for, unless it is Active.
-fn waiting_for(stages: &[Stage]) -> Option<String> {
-    let stage = stages.iter().find(|stage| stage.state != StageState::Done)?;
-    Some(format!("waiting for \"{}\". {}", stage.title, stage.detail))
-}
-
-async fn wait(rancher: &Rancher, cluster: &Observed, seconds: u64) -> Result<()> {
-    let mut last = String::from("Rancher has not answered");
-    let mut note = |_: &Observed, stages: &[Stage]| {
-        if let Some(stage) = waiting_for(stages) {
-            last = stage;
-            report::say(&last);
-        }
-    };
-    let waited = tokio::time::timeout(Duration::from_secs(seconds), rancher.timeline(cluster.id(), &mut note)).await;
-    Ok(waited.map_err(|_| anyhow!("not active after {seconds} s: {last}\nrun this again to keep waiting"))??)
+        )
+    });
+    difference.into_iter().chain(warning.map(|warning| format!("warning: {warning}")))
 }

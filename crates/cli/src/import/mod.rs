@@ -5,18 +5,18 @@ mod archive;
 use std::path::PathBuf;
 
 use anyhow::{Result, anyhow, ensure};
-use drover_core::{
-    bulk::{self, Batch, Row, Verdict},
-    plan::{Change, Observed},
-    render::shell_word,
+use drover_core::bulk::{self, Batch, Row, Verdict};
+use drover_model::{rancher::Observed, text::shell_word};
+use drover_ops::{
+    Consents, Event, Rancher,
+    import::{self, Proposal},
 };
-use drover_rancher::Rancher;
 use serde_json::{Value, json};
 
 use crate::{
     confirm, connection,
     files::is_stdin,
-    report::{self, Output, WrongCall},
+    report::{self, Output, UsageError},
     rows::{Rows, context_note},
 };
 
@@ -63,9 +63,9 @@ pub struct Args {
 
 pub async fn run(args: &Args, output: Output) -> Result<()> {
     let piped = [&args.source, &args.profiles, &args.secrets].into_iter().flatten().filter(|path| is_stdin(path));
-    ensure!(piped.count() < 2, WrongCall("only one file can be standard input".into()));
+    ensure!(piped.count() < 2, UsageError("only one file can be standard input".into()));
     let Some(source) = &args.source else { return report::document("content", bulk::template(&[]), output) };
-    let mut rows = Rows::read(source, args.profiles.as_deref(), &args.except)?;
+    let rows = Rows::read(source, args.profiles.as_deref(), &args.except)?;
     if args.template {
         return report::document("content", bulk::template(&rows.batch.rows), output);
     } else if args.print {
@@ -73,14 +73,15 @@ pub async fn run(args: &Args, output: Output) -> Result<()> {
     }
     args.archive.as_deref().map_or(Ok(()), archive::check_replaceable)?;
     let rancher = args.connection.open().await?;
-    rows.plan(&rancher, args.secrets.as_deref()).await?;
-    let mut batch = rows.batch;
+    let mut batch = rows.prepare(&rancher, args.secrets.as_deref()).await?;
     let verdicts = format!("{}{}\n", table(batch.rows.iter()), batch.summary());
     report::preview("the verdicts", &verdicts, output)?;
 
     let mut faults = Vec::from_iter(invalid(&batch));
-    if !args.dry_run {
-        create(args, &rancher, &mut batch, &mut faults).await?;
+    if args.dry_run {
+        report::not_checked(&batch.review().not_checked);
+    } else {
+        batch = create(args, &rancher, batch, &mut faults).await?;
     }
     let archived = match &args.archive {
         Some(path) => archive::write(&rancher, &batch, path, &mut faults).await,
@@ -91,38 +92,33 @@ pub async fn run(args: &Args, output: Output) -> Result<()> {
     }
     if output == Output::Json {
         let rows: Vec<Value> = batch.rows.iter().map(row_json).collect();
-        let result = json!({"rows": rows, "warnings": batch.warnings, "archived": archived});
-        report::must_arrive(report::json(&result))?;
+        let result = json!({"rows": rows, "warnings": batch.warnings, "notChecked": batch.review().not_checked, "archived": archived});
+        report::json(&result)?;
     }
     ensure!(faults.is_empty(), "{}", faults.join("; "));
     Ok(())
 }
 
-async fn create(args: &Args, rancher: &Rancher, batch: &mut Batch, faults: &mut Vec<String>) -> Result<()> {
-    let changes = batch.pending();
-    let (total, mut done) = (changes.len(), 0);
+async fn create(args: &Args, rancher: &Rancher, proposal: Proposal, faults: &mut Vec<String>) -> Result<Proposal> {
+    let total = proposal.pending().len();
     if total == 0 {
         report::say("nothing to create");
-        return Ok(());
+        return Ok(proposal);
     }
-    args.confirm.ask(&format!("Create {} in {}?", report::count(total, "cluster"), rancher.server().url))?;
-    let mut note = |change: &Change, result| {
-        let row = batch.record(change, result);
-        done += 1;
-        report::progress(done, total, format_args!("{} {}: {}", row.verdict.key(), row.name, row.detail));
+    let question = format!("Create {} in {}?", report::count(total, "cluster"), rancher.server().url);
+    let consents = args.confirm.consent(proposal.review(), Consents::default(), Some(question))?;
+    let print_row = |event: Event<'_>| {
+        if let Event::Row { row, done, total } = event {
+            report::progress(done, total, format_args!("{} {}: {}", row.verdict.key(), row.name, row.detail));
+        }
     };
-    let stopped = rancher.create_all(changes, &mut note).await.err();
-    faults.extend(stopped.map(|why| why.to_string()));
-    let created = batch.count(Verdict::Created);
-    if created < total {
-        faults.push(format!("{created} of {} created; run it again to do the rest", report::count(total, "cluster")));
-    }
-    Ok(())
+    let outcome = import::run(rancher, proposal, consents, &print_row).await?;
+    faults.extend(outcome.shortfall());
+    Ok(outcome.rows)
 }
 
-fn convert(mut rows: Rows, output: Output) -> Result<()> {
-    rows.check_offline()?;
-    let batch = rows.batch;
+fn convert(rows: Rows, output: Output) -> Result<()> {
+    let batch = rows.prepare_offline()?;
     let noteworthy = table(batch.rows.iter().filter(|row| row.verdict != Verdict::New || !row.warnings.is_empty()));
     noteworthy.lines().for_each(report::say);
     report::document("content", batch.draft().to_yaml(), output)?;
@@ -137,7 +133,7 @@ fn invalid(batch: &Batch) -> Option<String> {
 fn table<'a>(rows: impl Iterator<Item = &'a Row> + Clone) -> String {
     const WIDEST: usize = 40;
     let cells = |row: &Row| {
-        let (verdict, detail) = (format!("{:7}", row.verdict.key()), row.detail.clone() + &context_note(row));
+        let (verdict, detail) = (format!("{:7}", row.verdict.key()), row.detail.clone() + &context_note(&row.context));
         [row.place.clone(), row.name.clone(), verdict, detail]
     };
     let lines = report::columns(&rows.clone().map(cells).collect::<Vec<_>>(), WIDEST);

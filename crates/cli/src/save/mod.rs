@@ -1,19 +1,22 @@
-//! Carrying out a plan: asking, saving, waiting, and telling how each cluster fared.
+//! Presenting a change: its plan, the question, its progress, and how each cluster fared.
 
-mod teller;
+mod progress;
 
-use std::{cell::RefCell, time::Duration};
+use std::time::Duration;
 
-use anyhow::{Result, anyhow, bail, ensure};
-use drover_core::plan::rollout::{PATIENCE, Rollout, State, Step};
-use drover_rancher::{Depth, Error, Rancher, Run};
+use anyhow::{Result, bail};
+use drover_model::{record::State, secret};
+use drover_ops::{
+    Consents, Event, Listener, Rancher,
+    change::{Choices, ClusterOutcome, Ending, NoRecords, Outcome, Proposal, RecordStore, Run},
+};
+use progress::ProgressReporter;
 use serde_json::{Value, json};
-use teller::Teller;
 
 use crate::{
     confirm,
-    plan::Pending,
-    record::Record,
+    files::Source,
+    plan::Preview,
     report::{self, Output},
 };
 
@@ -27,128 +30,134 @@ pub struct Args {
     wait: Option<u64>,
 }
 
-/// The user's limits on waves, and where they are recorded.
-#[derive(Clone, Copy, Default)]
-pub struct Pace<'a> {
-    pub wave_timeout: Option<u64>,
-    pub pause_after: Option<usize>,
-    pub record: Option<&'a Record>,
+/// A proposal, with what the command's flags say about its run.
+pub struct Job<'a> {
+    pub proposal: Proposal,
+    /// The file that its warnings are about.
+    pub source: &'a Source,
+    pub choices: Choices,
+    pub consents: Consents,
+    pub store: &'a dyn RecordStore,
+    pub listener: Listener<'a>,
 }
 
 impl Args {
-    pub fn waits(&self) -> bool {
-        self.wait.is_some()
+    pub fn choices(&self) -> Choices {
+        Choices { wait: self.wait.map(Duration::from_secs), ..Choices::default() }
     }
 
-    /// To know Fleet's answer to a change, one must have seen its state before.
-    pub fn depth(&self) -> Depth {
-        if self.wait.is_some() { Depth::State } else { Depth::Settings }
-    }
-
-    pub fn confirm(&self, rancher: &Rancher, pending: &Pending, output: Output) -> Result<()> {
-        report::preview("the plan", &pending.to_text(), output)?;
-        match pending.changes.len() {
-            0 => Ok(()),
-            _ => self.confirm.ask(&format!("Make these changes in {}?", rancher.server().url)),
+    /// A job with no record, and no flags but these.
+    pub fn job<'a>(&self, proposal: Proposal, source: &'a Source) -> Job<'a> {
+        Job {
+            proposal,
+            source,
+            choices: self.choices(),
+            consents: Consents::default(),
+            store: &NoRecords,
+            listener: &|_| {},
         }
     }
 
-    /// Saves everything at once.
-    pub async fn run(&self, rancher: &Rancher, pending: &Pending, output: Output) -> Result<()> {
-        self.roll_out(rancher, pending, Rollout::new(&pending.changes, &[], None), Pace::default(), output).await.1
-    }
+    /// Shows the job, asks, runs it and prints its outcome.
+    pub async fn run(&self, rancher: &Rancher, job: Job<'_>, output: Output) -> Result<()> {
+        let Job { proposal, source, choices, consents, store, listener } = job;
+        let preview = Preview::new(proposal.comparison(), source);
+        let schedule = proposal.schedule(&choices)?;
+        let changes = schedule.changes.clone();
+        let preview = Preview { changes: &changes, not_checked: schedule.review().not_checked.clone(), ..preview };
+        for (finding, stranded) in proposal.stranded() {
+            let names: Vec<String> = stranded.iter().map(|change| secret::mask_message(change.name())).collect();
+            report::say(format_args!("{}: {}", names.join(", "), finding.to_text().trim_end()));
+        }
+        report::preview("the plan", &preview.with_schedule(&schedule), output)?;
+        let question = (!changes.is_empty()).then(|| format!("Make these changes in {}?", rancher.server().url));
+        let consents = self.confirm.consent(schedule.review(), consents, question)?;
 
-    /// Takes a rollout as far as it goes, and gives it back with the verdict.
-    pub async fn roll_out(
-        &self,
-        rancher: &Rancher,
-        pending: &Pending,
-        rollout: Rollout,
-        pace: Pace<'_>,
-        output: Output,
-    ) -> (Rollout, Result<()>) {
-        let (rollout, teller) = (RefCell::new(rollout), Teller::default());
-        let mut run = Run {
-            rollout: &rollout,
-            patience: Duration::from_secs(pace.wave_timeout.or(self.wait).unwrap_or(PATIENCE)),
-            last_wave: pace.pause_after,
-            is_paused: &|| false,
-            record: &|rollout| {
-                let written = pace.record.map_or(Ok(()), |record| record.write(rancher.server(), rollout));
-                written.map_err(|why| format!("{why:#}"))
-            },
-            report: &|index| teller.tell(&rollout.borrow(), index),
+        let reporter = ProgressReporter::default();
+        let run = Run::new(rancher, &proposal, schedule, consents)?;
+        let print_event = |event: Event<'_>| {
+            listener(event);
+            reporter.report(event, &run);
         };
-        let mut outcome = rancher.roll_out(&run).await;
-        if let Some(seconds) = self.wait.filter(|_| outcome.is_ok() && rollout.borrow().is_finished()) {
-            run.patience = Duration::from_secs(seconds);
-            outcome = rancher.await_agents(&run, true).await.map(drop);
-        }
-        let rollout = rollout.take();
-        let verdict = self.conclude(pending, &rollout, outcome, output);
-        (rollout, verdict)
-    }
-
-    fn conclude(
-        &self,
-        pending: &Pending,
-        rollout: &Rollout,
-        outcome: drover_rancher::Result<()>,
-        output: Output,
-    ) -> Result<()> {
-        let count = |state| rollout.count(state);
-        for step in rollout.steps().iter().filter(|step| !step.detail.is_empty()) {
-            if matches!(step.state, State::Stuck | State::Saved | State::Waiting) {
-                report::say(format_args!("{}: {}: {}", step.state.title(), step.name(), step.detail));
-            }
-        }
-        rollout.caveat().iter().for_each(|caveat| report::say(format_args!("note: {caveat}")));
-        if !rollout.steps().is_empty() {
-            report::say(rollout.tally());
-        }
+        let outcome = run.go(store, &print_event).await?;
+        print_details(&outcome);
         if output == Output::Json {
-            let mut result = pending.to_json();
-            result["results"] = rollout.steps().iter().map(to_json).collect();
-            report::must_arrive(report::json(&result))?;
+            let (unchanged, others): (Vec<_>, Vec<_>) =
+                outcome.clusters.iter().partition(|cluster| is_untouched(cluster));
+            let mut result = preview.to_json();
+            result["results"] = others.into_iter().map(to_json).collect();
+            result["unchangedClusters"] =
+                unchanged.into_iter().map(|cluster| json!({"name": cluster.name, "id": cluster.id})).collect();
+            result["headline"] = outcome.headline().into();
+            report::json(&result)?;
         }
-        let total = rollout.steps().len() - count(State::Skipped);
-        let saved = rollout.steps().iter().filter(|step| step.is_saved).count();
-        let rest = format!("{saved} of {} saved; run it again to do the rest", report::count(total, "change"));
-        outcome.map_err(|error| match error {
-            Error::Duplicates(_) => anyhow!("{error}"),
-            _ => anyhow!("{error}\n{rest}"),
-        })?;
-        if let Some(stuck) = rollout.steps().iter().find(|step| step.state == State::Stuck && step.is_saved) {
-            bail!(
-                "stopped: {} did not come back, so {} left unchanged\n\
-                 see why with `drover doctor {id}`; then undo, run this again, or add `--skip {id}` to go on without it",
-                report::count(count(State::Stuck), "cluster"),
-                report::count(count(State::Queued), "other"),
-                id = stuck.id
-            );
-        }
-        ensure!(count(State::Refused) + count(State::Stuck) == 0, rest);
-        let behind = count(State::Saved) + count(State::Waiting);
-        if count(State::Queued) > 0 {
-            report::say("paused; run it again to go on");
-        } else if behind > 0 {
-            let behind = report::count(behind, "cluster");
-            let message = format!("saved, but not yet applied on {behind}; `drover list` shows when it is");
-            ensure!(self.wait.is_none(), "{message}, and `drover doctor NAME` why not");
-            report::say(message);
-        }
-        Ok(())
+        conclude(&outcome)
     }
 }
 
-fn to_json(step: &Step) -> Value {
-    let mut result = json!({"name": step.name(), "saved": step.is_saved, "state": step.state.title()});
-    if step.is_saved {
-        result["id"] = step.id.as_str().into();
-        result["changedByOthers"] = json!(step.changed_by_others);
-        result["agents"] = crate::list::agents_json(&step.agents);
-    } else if !step.detail.is_empty() {
-        result["error"] = step.detail.as_str().into();
+/// Whether the plan had no change for it.
+fn is_untouched(cluster: &ClusterOutcome) -> bool {
+    cluster.state == State::Unchanged && !cluster.is_saved
+}
+
+fn print_details(outcome: &Outcome) {
+    // A failed save has been printed when it happened.
+    for cluster in outcome.clusters.iter().filter(|cluster| !cluster.detail.is_empty() && cluster.error.is_none()) {
+        if !matches!(cluster.state, State::Done | State::Queued | State::Skipped) {
+            report::say(format_args!("{}: {}: {}", cluster.state.title(), cluster.name, cluster.detail));
+        }
+        if let Some(command) = &cluster.recovery {
+            report::say(format_args!("  if it stays away, recover it with:\n    {}", command.replace('\n', "\n    ")));
+        }
+    }
+    outcome.caveat.iter().for_each(|caveat| report::say(format_args!("note: {caveat}")));
+    if !outcome.clusters.iter().all(is_untouched) {
+        report::say(outcome.tally());
+    }
+}
+
+/// Prints the headline with the next step, as an error unless the run has done what was asked.
+fn conclude(outcome: &Outcome) -> Result<()> {
+    let can_go_on = outcome
+        .clusters
+        .iter()
+        .any(|cluster| matches!(cluster.state, State::Queued | State::Unknown | State::Refused | State::Overwritten));
+    let stuck =
+        outcome.clusters.iter().find(|cluster| cluster.state == State::Stuck).and_then(|cluster| cluster.id.as_ref());
+    let next = match (outcome.ending(), stuck) {
+        (Ending::Done | Ending::Unchanged, _) => return Ok(()),
+        (Ending::Stuck, Some(id)) => {
+            format!(
+                "\nsee why with `drover doctor {id}`; then undo, run this again, or add `--skip {id}` to go on without it"
+            )
+        }
+        (Ending::Paused, _) => "; run it again to go on".into(),
+        (Ending::NotApplied, _) if outcome.is_success() => "; `drover list` shows when it is".into(),
+        (Ending::NotApplied, _) => "; `drover list` shows when it is, and `drover doctor NAME` why not".into(),
+        _ if can_go_on => "; run it again to do the rest".into(),
+        _ => String::new(),
+    };
+    if !outcome.is_success() {
+        bail!("{}{next}", outcome.headline());
+    }
+    report::say(format_args!("{}{next}", outcome.headline()));
+    Ok(())
+}
+
+fn to_json(cluster: &ClusterOutcome) -> Value {
+    let mut result = json!({"name": cluster.name, "saved": cluster.is_saved, "state": cluster.state.title()});
+    if let Some(id) = &cluster.id {
+        result["id"] = id.as_str().into();
+    }
+    if cluster.is_saved {
+        result["changedByOthers"] = json!(cluster.changed_by_others);
+        result["agents"] = crate::list::agents_json(&cluster.agents);
+    }
+    if cluster.state.is_failure() {
+        result["error"] = cluster.detail.as_str().into();
+    }
+    if let Some(command) = &cluster.recovery {
+        result["recovery"] = command.as_str().into();
     }
     result
 }

@@ -15,7 +15,7 @@ use axum::{
     response::{Html, IntoResponse, Response},
     routing::{any, get},
 };
-use drover_rancher::transport::Native;
+use drover_ops::Native;
 use serde_json::json;
 use session::Session;
 use tokio::net::TcpListener;
@@ -83,10 +83,8 @@ impl Server {
     /// machine could read its arguments.
     fn print_link(&self) -> Result<()> {
         let link = format!("http://{}/login#{}", self.host, self.session.new_key()?);
-        match self.output {
-            Output::Json => report::data(format!("{}\n", json!({"url": link}))),
-            Output::Text => report::data(format!("{link}\n")),
-        }
+        let line = if self.output == Output::Json { json!({"url": link}).to_string() } else { link };
+        report::deliver(line + "\n").context("cannot print the link")
     }
 }
 

@@ -8,7 +8,7 @@ use axum::{
     http::{HeaderMap, HeaderValue, StatusCode, header},
     response::Response,
 };
-use drover_rancher::transport::LOGIN_HEADER;
+use drover_ops::LOGIN_HEADER;
 use hyper_util::rt::TokioIo;
 
 use super::{Server, refusal};

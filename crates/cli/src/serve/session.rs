@@ -12,8 +12,8 @@ use axum::{
     http::{HeaderMap, StatusCode, header},
     response::{IntoResponse, Response},
 };
-use drover_core::identity;
-use drover_rancher::transport::SESSION_PROOF;
+use drover_model::file::identity;
+use drover_ops::SESSION_PROOF;
 use subtle::ConstantTimeEq;
 
 use super::{Server, refusal};

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use axum::{Router, http::header, response::Html, routing::get};
 use tower_http::{compression::CompressionLayer, services::ServeDir};
 
-use crate::{files::Source, report::WrongCall};
+use crate::{files::Source, report::UsageError};
 
 const STATIC: &str = r#"<meta name="drover-host" content="static""#;
 const SERVED: &str = r#"<meta name="drover-host" content="serve""#;
@@ -27,7 +27,7 @@ fn source(folder: Option<&Path>) -> Result<(Source, Router)> {
     }
     let advice = "this build has no page: unpack a release's drover-site archive, or run `cargo xtask site` in a \
         checkout, and give that folder as --site DIR";
-    let (name, index) = BUILT_IN.iter().find(|(name, _)| *name == "index.html").ok_or(WrongCall(advice.into()))?;
+    let (name, index) = BUILT_IN.iter().find(|(name, _)| *name == "index.html").ok_or(UsageError(advice.into()))?;
     let files = BUILT_IN.iter().filter(|(other, _)| other != name).fold(Router::new(), |files, &(name, content)| {
         let kind = mime_guess::from_path(name).first_or_octet_stream().to_string();
         files.route(&format!("/{name}"), get(([(header::CONTENT_TYPE, kind)], content)))

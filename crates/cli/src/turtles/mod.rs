@@ -2,18 +2,16 @@
 
 mod show;
 
-use std::{cell::RefCell, env, time::Duration};
+use std::{env, time::Duration};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use drover_core::{
-    Version,
-    turtles::{self, Found, Install, Plan, Task},
-};
-use drover_rancher::Rancher;
+use anyhow::{Context, Result, ensure};
+use drover_core::turtles::{self, Found, Install, Plan, Task};
+use drover_model::version::Version;
+use drover_ops::{Consents, Event, turtles::STEP_TIMEOUT};
 
 use crate::{
     confirm, connection,
-    report::{self, Output, WrongCall},
+    report::{self, Output, UsageError},
 };
 
 /// Install, check and remove Rancher Turtles, and import Cluster API clusters
@@ -110,11 +108,8 @@ struct How {
     dry_run: bool,
     #[command(flatten)]
     confirm: confirm::Args,
-    /// Agree to what the plan lists as risks
-    #[arg(long)]
-    accept_risks: bool,
     /// How long one step may take
-    #[arg(long, value_name = "SECONDS", default_value_t = 900)]
+    #[arg(long, value_name = "SECONDS", default_value_t = STEP_TIMEOUT.as_secs())]
     timeout: u64,
     /// Do not connect: print Helm and kubectl commands for a Rancher of this version
     #[arg(long, value_name = "VERSION", requires = "context")]
@@ -149,17 +144,25 @@ pub async fn run(args: &Args, output: Output) -> Result<()> {
         return report::document("script", offline(version, &task)?.script(context), output);
     }
     let rancher = how.connection.open().await?;
-    let plan = rancher.plan_turtles(&task).await?;
-    show::plan(&plan, output)?;
+    let proposal = drover_ops::turtles::prepare(&rancher, &task).await?;
+    let plan = proposal.plan();
+    show::plan(plan, output)?;
     if how.dry_run {
         return Ok(());
     }
-    let refusal = "nothing was changed: read the risks above, and add --accept-risks";
-    ensure!(plan.risks.is_empty() || how.accept_risks, WrongCall(refusal.into()));
-    if plan.writes() {
-        how.confirm.ask(&format!("Make these changes in {}?", rancher.server().url))?;
+    let question = plan.writes().then(|| format!("Make these changes in {}?", rancher.server().url));
+    let consents = how.confirm.consent(&proposal.review(), Consents::default(), question)?;
+    let print_progress = |event: Event<'_>| match event {
+        Event::Step(index) => {
+            report::say(format_args!("{}/{}: {}", index + 1, plan.steps.len(), plan.steps[index].title))
+        }
+        other => report::event(other),
+    };
+    drover_ops::turtles::run(&rancher, &proposal, consents, Duration::from_secs(how.timeout), &print_progress).await?;
+    if !plan.steps.is_empty() {
+        report::say("done");
     }
-    carry_out(&rancher, &plan, how.timeout).await
+    Ok(())
 }
 
 impl Choices {
@@ -168,14 +171,12 @@ impl Choices {
         let variable = |name: &String| {
             ensure!(
                 !name.contains('='),
-                WrongCall("--variable takes a name; its value comes from the environment".into())
+                UsageError("--variable takes a name; its value comes from the environment".into())
             );
-            match env::var(name) {
-                Err(_) if needs_values => {
-                    bail!(WrongCall(format!("--variable {name}: the environment has no such text")))
-                }
-                value => Ok((name.clone(), value.unwrap_or_default())),
-            }
+            let value = if needs_values { env::var(name) } else { Ok(String::new()) };
+            let value =
+                value.map_err(|_| UsageError(format!("--variable {name}: the environment has no such text")))?;
+            Ok((name.clone(), value))
         };
         Ok(Task::Install(Install {
             version: self.chart_version.clone().unwrap_or_default(),
@@ -190,25 +191,4 @@ impl Choices {
 
 fn offline(version: &Version, task: &Task) -> Result<Plan> {
     turtles::plan(&Found::offline(version.clone()), task).map_err(anyhow::Error::msg)
-}
-
-async fn carry_out(rancher: &Rancher, plan: &Plan, seconds: u64) -> Result<()> {
-    for (step, number) in plan.steps.iter().zip(1..) {
-        report::say(format_args!("{number}/{}: {}", plan.steps.len(), step.title));
-        let last = RefCell::new(String::new());
-        let waiting = |why: &str| {
-            if last.replace(why.into()) != why {
-                report::say(format_args!("  waiting: {why}"));
-            }
-        };
-        let result = tokio::time::timeout(Duration::from_secs(seconds), rancher.carry_out(step, &waiting)).await;
-        let result = result.map_err(|_| anyhow!("not done after {seconds} seconds: {}", last.borrow()));
-        result
-            .and_then(|result| Ok(result?))
-            .with_context(|| format!("stopped at step {number}, {}; a second run goes on from there", step.target))?;
-    }
-    if !plan.steps.is_empty() {
-        report::say("done");
-    }
-    Ok(())
 }

@@ -1,15 +1,14 @@
 //! How Turtles' plans and its status are printed.
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 use drover_core::turtles::{self, Plan, Status};
 use serde_json::{Value, json};
 
 use crate::report::{self, Output};
 
 pub fn plan(plan: &Plan, output: Output) -> Result<()> {
-    let shown = if output == Output::Json { report::json(&to_json(plan)) } else { report::data(to_text(plan)) };
-    // A closed pipe must not pass for success here, since nothing has been changed yet.
-    shown.map_err(|why| anyhow!("cannot show the plan: {why}"))
+    let text = if output == Output::Json { format!("{:#}\n", to_json(plan)) } else { to_text(plan) };
+    report::preview("the plan", &text, Output::Text)
 }
 
 pub fn status(Status { parts, clusters }: &Status, output: Output) -> Result<()> {

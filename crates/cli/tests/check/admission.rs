@@ -1,6 +1,6 @@
 //! The rules that read a live cluster, beside what its API server really does.
 
-use drover_core::{Draft, model::Agent};
+use drover_model::{draft::Draft, file::Agent};
 use drover_testbed::{ControlPlane, Method};
 use serde_json::json;
 

@@ -3,7 +3,7 @@
 
 use std::cell::RefCell;
 
-use drover_core::model::Agent;
+use drover_model::file::Agent;
 use proptest::{
     prelude::Rng,
     test_runner::{RngAlgorithm, TestRng},

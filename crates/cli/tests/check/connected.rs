@@ -1,6 +1,6 @@
 //! The commands with a Rancher.
 
-use drover_core::plan::json::Json;
+use drover_model::text::json::Json;
 use drover_testbed::{Method, Options, Testbed, Version};
 use serde_json::json;
 

@@ -1,13 +1,10 @@
 //! Drover's placement beside that of the real kube-scheduler. `DROVER_COMBINATIONS` says how many to try.
 
 use drover_core::{
-    Draft, Secrets,
     check::{Component, Known, Question, Report, Snapshot, run},
-    effective,
-    model::Agent,
-    plan::json::Json,
     render,
 };
+use drover_model::{draft::Draft, file::Agent, secrets_file::Secrets, server::effective, text::json::Json};
 use drover_testbed::{ControlPlane, Scheduler};
 use futures::{StreamExt, stream};
 use serde_json::{Value, json};
@@ -75,8 +72,8 @@ async fn placement_agrees_with_the_scheduler_and_each_fix_gets_the_pod_bound() {
 pub fn pod_of(agent: Agent, draft: &Draft) -> Value {
     let inventory = draft.validate().unwrap();
     let (server, cluster) = (inventory.server(), &inventory.clusters()[0]);
-    let secrets = Secrets::parse("shop: {token: bcdfghjklmnpqrstvwxz2456789}", &inventory).unwrap();
-    let objects = render::agent_objects(server, cluster, secrets.of(cluster));
+    let secrets = Secrets::parse("shop: {token: bcdfghjklmnpqrstvwxz2456789}", Some(&inventory), &|_| None).unwrap();
+    let objects = render::agent_objects(server, cluster, &secrets.of(cluster));
     let mut spec =
         objects.iter().find(|object| object["kind"] == "Deployment").unwrap().at("spec.template.spec").clone();
     if agent != Agent::Cluster {

@@ -2,8 +2,8 @@
 
 use std::{fs, path::PathBuf, process::Stdio, time::Duration};
 
-use drover_core::plan::json::Json;
-use drover_rancher::{Rancher, transport::Native};
+use drover_model::text::json::Json;
+use drover_ops::{Native, Rancher};
 use drover_testbed::{LoggedRequest, Options, Testbed, Version};
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -132,7 +132,7 @@ impl Bed {
     pub async fn rancher(&self, user: User) -> Rancher {
         let facts = self.testbed.facts();
         let ca = fs::read_to_string(&facts.ca_file).unwrap();
-        Rancher::connect(Native::new(&facts.url, self.token(user).into(), Some(&ca), None).unwrap()).await.unwrap()
+        Rancher::connect(Native::new(&facts.url, &self.token(user).into(), Some(&ca), None).unwrap()).await.unwrap()
     }
 
     /// Reads from the API server behind the stand-in.

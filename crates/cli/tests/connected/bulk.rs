@@ -2,7 +2,10 @@
 
 use std::{fs, os::unix::fs::PermissionsExt, process::Command};
 
-use drover_core::{plan::json::Json, tree, yaml};
+use drover_model::{
+    text::{json::Json, yaml},
+    tree,
+};
 use drover_testbed::{Effect, Fault, Options, Version};
 use serde_json::{Value, json};
 

@@ -1,11 +1,15 @@
 //! Editing as the page does, while someone else edits too.
 
-use drover_core::{
-    ClusterSecrets, Draft,
-    plan::{Change, Field, Observed, json::Json},
+use drover_core::plan::{Change, Keep};
+use drover_model::{
+    draft::Draft,
+    rancher::Observed,
+    secrets_file::ClusterSecrets,
+    setting::Setting,
+    text::json::Json,
     tree::{self, Node},
 };
-use drover_rancher::{Error, Rancher};
+use drover_ops::{Consents, Error, Rancher, Saved, change};
 use drover_testbed::{Effect, Fault, Moment, Version};
 use serde_json::json;
 
@@ -33,29 +37,29 @@ async fn no_edit_is_lost(version: Version) {
         // Another setting of the same agent is no conflict, and an undo leaves it too.
         let change = edit(&rancher, &rancher.cluster("c-shpus").await.unwrap(), &mine);
         meddle(json!({"overrideAffinity": {}})).await;
-        let saved = rancher.apply(&change).await.unwrap();
+        let saved = save(&rancher, &change).await.unwrap();
         assert_eq!(stored().await, json!({"appendTolerations": tolerate("mine"), "overrideAffinity": {}}));
-        rancher.apply(&saved.undo.unwrap()).await.unwrap();
+        save(&rancher, &saved.undo.unwrap()).await.unwrap();
         assert_eq!(stored().await, json!({"overrideAffinity": {}}));
 
         for winner in ["theirs", "mine"] {
             let change = edit(&rancher, &rancher.cluster("c-shpus").await.unwrap(), &mine);
             meddle(json!({"appendTolerations": tolerate("theirs")})).await;
-            let Err(Error::Conflict(conflict)) = rancher.apply(&change).await else { panic!("no conflict") };
+            let Err(Error::Conflict(conflict)) = save(&rancher, &change).await else { panic!("no conflict") };
             let [clash] = &conflict.clashes[..] else { panic!("{conflict}") };
             assert!(
                 clash.base.is_empty() && clash.theirs.contains("theirs") && clash.mine.contains("mine"),
                 "{clash:?}"
             );
             assert_eq!(bed.cluster("c-shpus").await.text("spec.description"), "");
-            let kept: Vec<Field> = (winner == "theirs").then(|| clash.field.clone()).into_iter().collect();
-            let saved = rancher.apply(&conflict.resolve(&kept)).await.unwrap();
+            let keep = |_: &_| if winner == "theirs" { Keep::Theirs } else { Keep::Mine };
+            let saved = save(&rancher, &conflict.resolve(keep)).await.unwrap();
             assert_eq!(stored().await["appendTolerations"], tolerate(winner));
             assert_eq!(bed.cluster("c-shpus").await.text("spec.description"), "Mine");
 
             // In a form, what was loaded and is now missing is removed.
             let emptied = edit(&rancher, &saved.cluster, &[("clusterAgent", ""), ("description", "")]);
-            rancher.apply(&emptied).await.unwrap();
+            save(&rancher, &emptied).await.unwrap();
             bed.settle().await;
             assert!(!bed.cluster("c-shpus").await.has("status.appliedClusterAgentDeploymentCustomization"));
         }
@@ -71,13 +75,20 @@ async fn no_edit_is_lost(version: Version) {
             bed.meddle("c-shpus", spec).await;
             bed.testbed.release();
         };
-        tokio::join!(rancher.apply(&change), interfere).0
+        tokio::join!(save(&rancher, &change), interfere).0
     };
     let saved = during_write(Moment::Before, json!({"agentEnvVars": [{"name": "TZ", "value": "UTC"}]})).await.unwrap();
-    assert_eq!(saved.changed_by_others.iter().map(Field::as_str).collect::<Vec<_>>(), ["agentEnvVars"]);
-    rancher.apply(&saved.undo.unwrap()).await.unwrap();
+    assert_eq!(saved.changed_by_others.iter().map(Setting::to_string).collect::<Vec<_>>(), ["agentEnvVars"]);
+    save(&rancher, &saved.undo.unwrap()).await.unwrap();
     let error = during_write(Moment::After, json!({"description": "Theirs"})).await.unwrap_err();
     assert!(error.to_string().contains("does not have description as you gave it"), "{error}");
+}
+
+pub async fn save(rancher: &Rancher, edit: &Change) -> Result<Saved, Error> {
+    let proposal = change::prepare_edit(rancher, edit).await?;
+    let mut outcome = change::save(rancher, &proposal, Consents { accepts_risks: true, ..Consents::default() }).await?;
+    let cluster = outcome.clusters.remove(0);
+    cluster.saved.ok_or_else(|| cluster.error.unwrap())
 }
 
 fn edit(rancher: &Rancher, base: &Observed, values: &[(&str, &str)]) -> Change {

@@ -1,6 +1,6 @@
 //! `plan`, `apply` and `undo` on clusters that exist.
 
-use drover_core::plan::json::Json;
+use drover_model::text::json::Json;
 use drover_testbed::{Options, Version};
 use serde_json::{Value, json};
 

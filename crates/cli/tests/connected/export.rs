@@ -1,6 +1,6 @@
 //! `list` and `export`, and the passwords that Rancher holds.
 
-use drover_core::plan::json::Json;
+use drover_model::text::json::Json;
 use drover_testbed::Version;
 use serde_json::{Value, json};
 

@@ -1,6 +1,6 @@
 //! `apply` under every fault, and killed at every request.
 
-use drover_core::plan::json::Json;
+use drover_model::text::json::Json;
 use drover_testbed::{Effect, Fault, Moment, Options, Version};
 use serde_json::json;
 

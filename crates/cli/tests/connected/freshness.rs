@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use drover_core::plan::json::Json;
+use drover_model::text::json::Json;
 use drover_testbed::{Effect, Fault, Method, Moment, Reconnect, Version};
 use serde_json::{Value, json};
 

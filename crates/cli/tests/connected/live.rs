@@ -2,8 +2,8 @@
 
 use std::{cell::RefCell, collections::HashMap, time::Duration};
 
-use drover_core::plan::{Object, Summary};
-use drover_rancher::{Depth, Error, Update};
+use drover_core::status::Summary;
+use drover_ops::{Depth, RancherError, Update};
 use drover_testbed::{Effect, Fault, Method, Moment, Options, Version};
 use serde_json::json;
 
@@ -57,7 +57,7 @@ async fn the_list_follows_changes_through_broken_watches(version: Version) {
             .await;
         };
         tokio::select! {
-            error = rancher.watch(&mut keep) => assert!(matches!(error, Error::LoginExpired(_)), "{error}"),
+            error = rancher.watch(&mut keep) => assert!(matches!(error, RancherError::LoginExpired(_)), "{error}"),
             () = story => unreachable!(),
         }
         assert!(rows.borrow()["c-shpus"].name.starts_with(if user == Admin { "dropped" } else { "stopped" }));
@@ -97,7 +97,7 @@ async fn a_long_list_starts_early_and_agrees_with_a_full_read() {
         let clusters = rancher.clusters(Depth::State).await.unwrap();
         for (row, cluster) in all.iter().zip(&clusters) {
             assert_eq!(*row, Summary::of(rancher.server(), cluster), "trimming loses nothing");
-            let has_twin = !cluster.object(Object::Provisioning).is_null();
+            let has_twin = cluster.provisioning().is_some();
             assert_eq!(has_twin, row.id.starts_with("c-m-") || row.id == "own-id", "{}", row.id);
         }
     }

@@ -1,7 +1,7 @@
 //! Pull secrets, which Rancher accepts by name and then misses or drops without a word.
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use drover_core::plan::json::Json;
+use drover_model::text::json::Json;
 use drover_testbed::Version;
 use serde_json::json;
 

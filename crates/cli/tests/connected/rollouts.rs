@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use drover_core::plan::json::Json;
+use drover_model::text::json::Json;
 use drover_testbed::{Effect, Fault, Moment, Options, Version};
 use serde_json::{Value, json};
 

@@ -1,6 +1,7 @@
 //! New clusters: import and `connect`, register, and custom.
 
-use drover_core::{Draft, Secrets, model::Cloud, plan, plan::json::Json, tree::Node};
+use drover_core::{plan, status::timeline};
+use drover_model::{draft::Draft, file::Cloud, secrets_file::Secrets, text::json::Json, tree::Node};
 use drover_testbed::{Effect, Fault, Method, Options, Version};
 use serde_json::json;
 
@@ -58,8 +59,8 @@ async fn an_import_is_created_and_connected_once(version: Version) {
     );
 
     // The context gets its token from a plugin, as those of clouds do.
-    let mut kubeconfig = drover_core::yaml::value(
-        &drover_core::tree::parse(&std::fs::read_to_string(bed.testbed.downstream().kubeconfig()).unwrap()).unwrap(),
+    let mut kubeconfig = drover_model::text::yaml::value(
+        &drover_model::tree::parse(&std::fs::read_to_string(bed.testbed.downstream().kubeconfig()).unwrap()).unwrap(),
     );
     let api = "client.authentication.k8s.io/v1";
     let credential = json!({"apiVersion": api, "kind": "ExecCredential", "status": {"token": kubeconfig["users"][0]["user"]["token"]}});
@@ -107,13 +108,17 @@ async fn cloud_and_custom_clusters_are_created(version: Version) {
         let file = json!({"version": 1, "clusters": [{"name": name, "route": "register", cloud.key(): identity}]});
         let inventory = Draft::from(Node::from(&file)).validate_for(rancher.server()).unwrap();
         let change = plan::plan(rancher.context(), &inventory, &Secrets::default(), &[]).unwrap().changes.remove(0);
-        let saved = rancher.apply(&change).await.unwrap();
+        let saved = crate::conflicts::save(&rancher, &change).await.unwrap();
         let body: serde_json::Value = serde_json::from_str(&bed.take_writes()[0].body).unwrap();
         let mut sent: Vec<&str> =
             body[format!("{}Config", cloud.key())].as_object().unwrap().keys().map(String::as_str).collect();
         sent.sort_unstable();
         assert_eq!(sent.join(" "), keys);
-        assert_eq!(rancher.apply(&change).await.unwrap().cluster.id(), saved.cluster.id(), "a retry resumes");
+        assert_eq!(
+            crate::conflicts::save(&rancher, &change).await.unwrap().cluster.id(),
+            saved.cluster.id(),
+            "a retry resumes"
+        );
         rancher.timeline(saved.cluster.id(), &mut |_, _| {}).await.unwrap();
         assert!(bed.named(name).await[0].is("Ready"));
         bed.take_writes();
@@ -141,8 +146,8 @@ async fn cloud_and_custom_clusters_are_created(version: Version) {
         commands.contains(&format!("{} --worker", theirs[theirs.find("--server").unwrap()..].trim_end())),
         "{theirs}"
     );
-    let stages = plan::timeline::stages(&rancher.cluster(&id).await.unwrap());
-    assert_eq!((stages[1].title, stages[1].state), ("Nodes have joined", plan::timeline::StageState::Current));
+    let stages = timeline::stages(&rancher.cluster(&id).await.unwrap());
+    assert_eq!((stages[1].title, stages[1].state), ("Nodes have joined", timeline::StageState::Current));
 
     // An id from `drover init` is kept, and Rancher serves the manifest that Drover would render.
     bed.describe(&["name: chosen, id: c-a1b3e, route: import", "name: turtle, route: capi"]);

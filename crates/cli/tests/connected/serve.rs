@@ -1,6 +1,6 @@
 //! `drover serve`: who may use it, and what passes through it.
 
-use drover_rancher::transport::SESSION_PROOF;
+use drover_ops::SESSION_PROOF;
 use drover_testbed::{Options, Version};
 use futures::{SinkExt, StreamExt};
 use reqwest::{Client, RequestBuilder};

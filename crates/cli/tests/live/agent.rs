@@ -1,7 +1,7 @@
 //! The cluster agent's Deployment.
 
 use anyhow::{Result, ensure};
-use drover_core::plan::json::Json;
+use drover_model::text::json::Json;
 use serde_json::Value;
 
 use crate::api::Api;

@@ -1,7 +1,7 @@
 //! One of a journey's clusters, and what can be read back about it from Rancher and from the cluster itself.
 
 use anyhow::{Result, ensure};
-use drover_core::plan::json::Json;
+use drover_model::text::json::Json;
 use serde_json::Value;
 
 use crate::{

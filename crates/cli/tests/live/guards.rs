@@ -1,7 +1,7 @@
 //! The suite's own promises: what it refuses, and that it cleans up. These always run on a stand-in.
 
 use anyhow::{Result, bail};
-use drover_core::plan::json::Json;
+use drover_model::text::json::Json;
 use serde_json::json;
 
 use crate::{

@@ -5,7 +5,7 @@
 use std::collections::HashSet;
 
 use anyhow::{Result, ensure};
-use drover_core::plan::json::Json;
+use drover_model::text::json::Json;
 use serde_json::{Value, json};
 
 use crate::{api::Api, downstream::Downstream, suite::Suite};

@@ -1,7 +1,7 @@
 //! The standard user: the one whose token was given, or a throwaway one.
 
 use anyhow::{Context, Result, ensure};
-use drover_core::plan::json::Json;
+use drover_model::text::json::Json;
 use drover_testbed::Method;
 use serde_json::json;
 

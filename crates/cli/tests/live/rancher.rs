@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
-use drover_core::plan::json::Json;
+use drover_model::text::json::Json;
 use serde_json::Value;
 
 use crate::{

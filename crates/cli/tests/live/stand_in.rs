@@ -1,7 +1,7 @@
 //! The stand-in as the suite's Rancher, and the parts of a real cluster that it lacks.
 
 use anyhow::Result;
-use drover_core::plan::json::Json;
+use drover_model::text::json::Json;
 use drover_testbed::{Client, Method, Options, Testbed};
 use serde_json::json;
 

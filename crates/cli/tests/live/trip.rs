@@ -3,7 +3,7 @@
 use std::{cell::RefCell, env, fmt, fs};
 
 use anyhow::{Context, Result};
-use drover_core::plan::json::Json;
+use drover_model::text::json::Json;
 use drover_testbed::Tofu;
 use futures::future::join_all;
 use serde_json::{Value, json};

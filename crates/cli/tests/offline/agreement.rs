@@ -4,7 +4,7 @@
 
 use std::{collections::BTreeMap, env};
 
-use drover_core::{Amount, Draft, tree::Node};
+use drover_model::{draft::Draft, kubernetes::Amount, tree::Node};
 use drover_testbed::{ControlPlane, Method};
 use proptest::{
     collection::{btree_map, vec},

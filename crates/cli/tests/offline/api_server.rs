@@ -38,7 +38,7 @@ async fn every_shape_of_agent_manifest_is_accepted_and_text_stays_text() {
     {
         let rancher = json!({"url": "https://rancher.example.com", "version": version, "settings": {"agent-tls-mode": "system-store"}});
         let file = json!({"version": 1, "rancher": rancher, "clusters": [{"name": "shop-eu", "route": "import", "agentEnvVars": variables}]});
-        fs::write(folder.path().join("clusters.yaml"), drover_core::yaml::to_string(&file)).unwrap();
+        fs::write(folder.path().join("clusters.yaml"), drover_model::text::yaml::to_string(&file)).unwrap();
         fs::write(folder.path().join("secrets.yaml"), "shop-eu: {token: bcdfghjklmnpqrstvwxz}").unwrap();
         drover(folder.path(), "render clusters.yaml --secrets secrets.yaml --out .").ok();
         shell(&plane, folder.path(), "kubectl apply --validate=strict -f shop-eu.agent.yaml");
@@ -95,5 +95,5 @@ fn shell(plane: &ControlPlane, folder: &Path, command: &str) -> String {
 #[test]
 fn the_test_bed_plays_the_newest_rancher_that_drover_knows() {
     let line = |version: String| version.rsplit_once('.').unwrap().0.to_owned();
-    assert_eq!(line(Version::NEWEST.to_string()), line(drover_core::Version::newest().to_string()));
+    assert_eq!(line(Version::NEWEST.to_string()), line(drover_model::version::Version::newest().to_string()));
 }

@@ -14,7 +14,7 @@ use std::{
     process::Command,
 };
 
-use drover_core::{tree, yaml};
+use drover_model::{text::yaml, tree};
 use run::Run;
 use serde_json::Value;
 

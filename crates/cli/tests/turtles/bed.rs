@@ -2,7 +2,7 @@
 
 use std::process::Stdio;
 
-use drover_core::plan::json::Json;
+use drover_model::text::json::Json;
 use drover_testbed::{Client, Method, Options, Testbed, Version};
 use serde_json::{Value, json};
 use tokio::{

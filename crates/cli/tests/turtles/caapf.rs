@@ -1,6 +1,9 @@
 //! What Drover adds for CAAPF.
 
-use drover_core::{plan::json::Json, tree, yaml};
+use drover_model::{
+    text::{json::Json, yaml},
+    tree,
+};
 use drover_testbed::Method;
 use serde_json::{Value, json};
 

@@ -1,6 +1,6 @@
 //! Imports, and the owner of each cluster's Fleet agent.
 
-use drover_core::plan::json::Json;
+use drover_model::text::json::Json;
 use drover_testbed::Method;
 use serde_json::json;
 

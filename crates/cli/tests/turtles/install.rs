@@ -1,7 +1,7 @@
 //! Each way to install Turtles, and to take it away again.
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use drover_core::plan::json::Json;
+use drover_model::text::json::Json;
 use drover_testbed::{Effect, Fault, Moment};
 use serde_json::{Value, json};
 

@@ -3,7 +3,7 @@
 use std::{fs, os::unix::fs::PermissionsExt};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use drover_core::plan::json::Json;
+use drover_model::text::json::Json;
 use serde_json::json;
 use tempfile::TempDir;
 use tokio::process::Command;

@@ -1,6 +1,6 @@
 //! What is sent again after an answer that leaves doubt, and how often.
 
-use drover_core::plan::json::Json;
+use drover_model::text::json::Json;
 use drover_testbed::{Effect, Fault, Moment};
 use serde_json::json;
 

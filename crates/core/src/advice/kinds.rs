@@ -43,7 +43,13 @@ impl Kind {
 
     /// The kind's name.
     pub fn title(self) -> &'static str {
-        ["Node driver", "Custom", "Hosted", "Imported", "Registered hosted"][self as usize]
+        match self {
+            Self::NodeDriver => "Node driver",
+            Self::Custom => "Custom",
+            Self::Hosted => "Hosted",
+            Self::Imported => "Imported",
+            Self::Registered => "Registered hosted",
+        }
     }
 
     /// The kind's answer to each of [`ASPECTS`].
@@ -99,7 +105,7 @@ impl super::Advice {
         const RANCHER: &str = "Rancher";
         const THROUGH_CLOUD: &str = "Rancher, through the cloud";
         let [version, nodes, existence] = match self.kind {
-            _ if self.route == Some(crate::model::Route::Capi) => ["Cluster API"; 3],
+            _ if self.route == Some(drover_model::file::Route::Capi) => ["Cluster API"; 3],
             Kind::Imported => [if self.version_management { RANCHER } else { "You" }, "You", "You"],
             Kind::Registered => [THROUGH_CLOUD, THROUGH_CLOUD, "You"],
             Kind::Hosted => [THROUGH_CLOUD; 3],

@@ -5,11 +5,10 @@ mod kinds;
 mod questions;
 
 pub use distribution::{Recognised, recognise};
+use drover_model::file::{Cloud, OptIn, Route};
 pub use kinds::{ASPECTS, Kind, Layer, WORKLOADS};
 pub use questions::{Answers, Choice, QUESTIONS, Question};
 use serde::Serialize;
-
-use crate::model::{Cloud, OptIn, Route};
 
 /// A recommendation.
 #[derive(Clone, Debug, PartialEq, Serialize)]

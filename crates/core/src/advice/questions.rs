@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::model::Cloud;
+use drover_model::file::Cloud;
 
 /// One question.
 #[derive(Debug)]

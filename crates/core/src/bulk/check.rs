@@ -2,17 +2,23 @@
 
 use std::collections::HashMap;
 
+use drover_model::{
+    draft::Draft,
+    inventory::Inventory,
+    rancher::Observed,
+    secrets_file::Secrets,
+    server::Server,
+    setting::Setting,
+    text::wording::quoted,
+    tree::{Node, Path, Problem, Problems, Severity, Step},
+};
+
 use super::{
     Batch, Kind, Row, Verdict,
     columns::VARIABLES,
     kubeconfig::{self, Link},
 };
-use crate::{
-    Draft, Inventory, Problem, Problems, Secrets, Server, Severity,
-    plan::{self, Change, Context, Field, Observed},
-    tree::{Node, Path, Step},
-    wording::quoted,
-};
+use crate::plan::{self, Change, Context};
 
 impl Batch {
     /// Checks the rows by themselves. What the source says about Rancher may be incomplete.
@@ -177,9 +183,7 @@ impl Row {
         // What a profile gave, and the variables as a whole, stand in no column.
         let is_cell = matches!(field.steps(), [Step::Key(key), ..] if key != VARIABLES)
             && matches!(steps, [Step::Key(key), ..] if *self.cluster.field(key) != Node::Null);
-        let for_rows = problem.message.strip_suffix(plan::OR_GIVE_ID).filter(|_| kind != Kind::ClusterFile);
-        let message = for_rows.unwrap_or(&problem.message).into();
-        let mut text = Problem { path: field, message, ..*problem }.to_string();
+        let mut text = Problem { path: field, ..problem.clone() }.to_string();
         if kind == Kind::Csv && is_cell {
             text.insert_str(0, "column ");
         }
@@ -190,7 +194,7 @@ impl Row {
     }
 
     fn take(&mut self, change: Change) {
-        let fields = change.fields().into_iter().map(Field::as_str).collect::<Vec<_>>().join(", ");
+        let fields = change.settings().into_iter().map(Setting::to_string).collect::<Vec<_>>().join(", ");
         if let Some(base) = change.base() {
             let detail = match fields.as_str() {
                 "" => format!("Rancher has it as {}", base.id()),

@@ -1,10 +1,11 @@
 //! What the columns of a CSV mean. They are named after the cluster file's fields.
 
-use super::refusal;
-use crate::{
-    Problems,
-    wording::{quoted, suggest},
+use drover_model::{
+    text::wording::{quoted, suggest},
+    tree::Problems,
 };
+
+use super::refusal;
 
 pub(super) const MAX_COLUMNS: usize = 200;
 /// The longest label key, with room for the word before it.

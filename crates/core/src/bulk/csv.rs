@@ -1,17 +1,16 @@
 //! Turns the rows of a CSV into clusters, and writes the template.
 
+use drover_model::{
+    file::{Cloud, proxy},
+    text::wording::quoted,
+    tree::{Node, Path, Problems},
+};
+
 use super::{
     Row, Verdict,
     columns::{self, Column, VARIABLES},
     refusal,
     table::{self, Header, Record},
-};
-use crate::{
-    Problems,
-    model::Cloud,
-    proxy,
-    tree::{Node, Path},
-    wording::quoted,
 };
 
 const MAX_LABELS: usize = 200;
@@ -27,6 +26,15 @@ pub(super) fn read(text: &str, header: Option<Header>, warnings: &mut Vec<String
     let records = table::records(text, header)?;
     let Some((titles, records)) = records.split_first() else { return Ok(Vec::new()) };
     let columns = columns::read(&titles.cells, warnings)?;
+    let is_garbled = |(index, value): &(usize, String)| {
+        value.contains(char::REPLACEMENT_CHARACTER) && columns.iter().any(|column| column.index == *index)
+    };
+    if let Some(record) = records.iter().find(|record| record.cells.iter().any(is_garbled)) {
+        return Err(refusal(&format!(
+            "row {} has a character that is not UTF-8; save the file as CSV UTF-8",
+            record.number
+        )));
+    }
     let named = titles.cells.last().map_or(0, |(index, _)| index + 1);
     // A separator at the end of every row is a habit. In a few rows, it is a value that has slipped a column.
     let usual = records.iter().map(|record| record.width).min().unwrap_or(0).max(titles.width);
@@ -68,9 +76,6 @@ fn row(record: &Record, columns: &[Column]) -> Row {
         let as_text = value.strip_prefix('\'').filter(|rest| is_active(rest)).unwrap_or(value);
         let mut fault = None;
         match *field {
-            _ if value.contains(char::REPLACEMENT_CHARACTER) => {
-                fault = Some("a character could not be decoded; save the file as CSV UTF-8".into());
-            }
             _ if value.contains(|c: char| c.is_control() && (*field == "context" || c != '\n' && c != '\t')) => {
                 fault = Some("holds a control character".into());
             }

@@ -1,17 +1,22 @@
 //! What follows the check: the clusters to create, how each fared, and the files that bring their agents.
 
+use drover_model::{
+    rancher::{ClusterKind, Observed},
+    text::yaml,
+};
+
 use super::{Batch, Row, Verdict};
 use crate::{
-    plan::{Change, ClusterKind, Observed, timeline},
+    plan::Change,
     render::{File, Usage},
-    yaml,
+    status::timeline,
 };
 
 const README: &str = "\
 Each file here holds a credential: keep them out of Git, and delete them afterwards.
 
 Run the commands in this folder, with KUBECONFIG set to the file that has these contexts.
-They do nothing on a cluster that already has an agent. Never `kubectl apply` a manifest:
+They do nothing on a cluster whose agent has connected. Never `kubectl apply` a manifest:
 a second apply puts back a token that expires. `drover connect --all` does the same, and
 checks each cluster first.";
 
@@ -24,17 +29,23 @@ impl Batch {
         self.rows.iter().filter(|row| row.is_pending()).filter_map(|row| row.change.clone()).collect()
     }
 
-    /// Notes how one of [`Batch::pending`] ended, and gives its row.
-    pub fn record(&mut self, change: &Change, result: Result<Observed, String>) -> &Row {
-        let row = &mut self.rows[self.places[change.name()]];
-        match result {
-            Ok(cluster) => {
-                row.settle(Verdict::Created, format!("Rancher has it as {}", cluster.id()));
-                row.observed = Some(cluster);
-            }
-            Err(why) => row.settle(Verdict::Failed, why),
-        }
+    /// Notes that Rancher has the cluster of one of [`Batch::pending`], as [`Verdict::Created`] or [`Verdict::Exists`].
+    pub fn record(&mut self, change: &Change, verdict: Verdict, cluster: Observed) -> &Row {
+        let row = self.row_of(change);
+        row.settle(verdict, format!("Rancher has it as {}", cluster.id()));
+        row.observed = Some(cluster);
         row
+    }
+
+    /// Notes why the cluster of one of [`Batch::pending`] was not created, or may not have been.
+    pub fn refuse(&mut self, change: &Change, verdict: Verdict, why: String) -> &Row {
+        let row = self.row_of(change);
+        row.settle(verdict, why);
+        row
+    }
+
+    fn row_of(&mut self, change: &Change) -> &mut Row {
+        &mut self.rows[self.places[change.name()]]
     }
 
     /// The clusters that wait for a manifest or for node commands, each with its context.
@@ -69,6 +80,6 @@ impl Batch {
 impl Row {
     /// Whether it is still to be created.
     pub fn is_pending(&self) -> bool {
-        !self.is_left_out && matches!(self.verdict, Verdict::New | Verdict::Failed)
+        !self.is_left_out && self.verdict.is_open()
     }
 }

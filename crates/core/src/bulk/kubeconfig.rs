@@ -2,8 +2,15 @@
 
 use std::collections::{HashMap, HashSet};
 
+use drover_model::{
+    file::{Route, identity},
+    kubernetes::names::is_lower_alphanumeric,
+    secret,
+    server::ServerUrl,
+    tree::Node,
+};
+
 use super::{Row, Verdict};
-use crate::{ServerUrl, identity, model::Route, redact, tree::Node, validate::names::is_lower_alphanumeric};
 
 /// What a kubeconfig reveals about the cluster behind a context.
 #[derive(Clone, Debug)]
@@ -34,7 +41,7 @@ pub(super) fn read(document: &Node, rows: &mut [Row]) {
         row.describe(Node::Map(vec![("name".into(), Node::text(&name)), ("route".into(), Node::plain("import"))]));
         if context.contains(char::is_control) || name.is_empty() {
             row.refuse("the context's name gives no cluster name; rename it, or name the cluster in a CSV".into());
-            row.context = redact::message(context);
+            row.context = secret::mask_message(context);
             continue;
         }
         row.context = context.into();

@@ -11,17 +11,19 @@ mod table;
 
 use std::collections::HashMap;
 
-pub use csv::template;
-
-use crate::{
-    Draft, Problem, Problems,
-    model::FORMAT_VERSION,
-    plan::{Change, Observed},
-    redact,
-    tree::{self, Node, Path},
+use drover_model::{
+    draft::Draft,
+    file::FORMAT_VERSION,
+    rancher::Observed,
+    secret,
+    text::wording::tally,
+    tree::{self, Node, Path, Problems},
     validate::{MAX_CLUSTERS, TOO_MANY_CLUSTERS},
-    wording::tally,
 };
+
+use crate::plan::Change;
+
+pub use csv::template;
 
 /// A line that starts with one of these belongs to a kubeconfig.
 const KUBECONFIG_KEYS: [&str; 4] = ["contexts:", "current-context:", "users:", "user:"];
@@ -97,15 +99,31 @@ pub enum Verdict {
     Invalid,
     /// Rancher did not create it.
     Failed,
+    /// Rancher's answer was lost, so it may have been created.
+    Unknown,
 }
 
 impl Verdict {
     /// Every verdict.
-    pub const ALL: [Self; 6] = [Self::New, Self::Created, Self::Exists, Self::Skipped, Self::Invalid, Self::Failed];
+    pub const ALL: [Self; 7] =
+        [Self::New, Self::Created, Self::Exists, Self::Skipped, Self::Invalid, Self::Failed, Self::Unknown];
+
+    /// Whether a row with this verdict has yet to be created, as far as is known.
+    pub fn is_open(self) -> bool {
+        matches!(self, Self::New | Self::Failed | Self::Unknown)
+    }
 
     /// The verdict's name.
     pub fn key(self) -> &'static str {
-        ["new", "created", "exists", "skipped", "invalid", "failed"][self as usize]
+        match self {
+            Self::New => "new",
+            Self::Created => "created",
+            Self::Exists => "exists",
+            Self::Skipped => "skipped",
+            Self::Invalid => "invalid",
+            Self::Failed => "failed",
+            Self::Unknown => "unknown",
+        }
     }
 }
 
@@ -145,8 +163,8 @@ impl Batch {
     /// # Errors
     /// The text is no cluster file or has no profiles, or the source is a cluster file and so has its own.
     pub fn share(&mut self, cluster_file: &str) -> Result<(), Problems> {
-        let document = parse(cluster_file)?;
-        crate::validate::outline(&document)?;
+        let document = tree::parse(cluster_file)?;
+        drover_model::validate::outline(&document)?;
         if self.kind == Kind::ClusterFile {
             return Err(refusal("the source is a cluster file, so put the profiles into it"));
         } else if document.field("profiles").items().is_empty() {
@@ -184,20 +202,21 @@ impl Batch {
     }
 
     fn read_yaml(&mut self, text: &str) -> Result<(), Problems> {
-        let document = parse(text)?;
+        let document = tree::parse(text)?;
         let is_kubeconfig = document.field("kind").as_str() == "Config" || *document.field("contexts") != Node::Null;
         let key = if is_kubeconfig { "contexts" } else { "clusters" };
         let entries = document.field(key).items();
         check_length(entries.len())?;
         let paths: Vec<Path> = (0..entries.len()).map(|index| Path::of(&[key]).index(index)).collect();
         let places = tree::locate(text, paths.iter()).into_iter();
-        let place = |position: Option<crate::Position>| format!("line {}", position.map_or(1, |found| found.line));
+        let place =
+            |position: Option<drover_model::tree::Position>| format!("line {}", position.map_or(1, |found| found.line));
         self.rows = places.map(|position| Row { place: place(position), ..Row::default() }).collect();
         if is_kubeconfig {
             self.kind = Kind::Kubeconfig;
             kubeconfig::read(&document, &mut self.rows);
         } else {
-            crate::validate::outline(&document)?;
+            drover_model::validate::outline(&document)?;
             (self.kind, self.shared) = (Kind::ClusterFile, without_clusters(&document));
             self.rows.iter_mut().zip(entries).for_each(|(row, cluster)| row.describe(cluster.clone()));
         }
@@ -213,7 +232,7 @@ impl Batch {
 
 impl Row {
     fn describe(&mut self, cluster: Node) {
-        self.name = redact::message(cluster.field("name").as_str());
+        self.name = secret::mask_message(cluster.field("name").as_str());
         self.cluster = cluster;
     }
 
@@ -236,15 +255,6 @@ pub fn may_hold_credentials(text: &str) -> bool {
 
 fn has_key(text: &str, keys: &[&str]) -> bool {
     text.split(['\n', '\r']).any(|line| keys.iter().any(|key| line.trim_start().starts_with(key)))
-}
-
-/// A slip such as `token:abc` turns a credential into a key, so a repeated key is given only by its place.
-fn parse(text: &str) -> Result<Node, Problems> {
-    let hide = |problem: Problem| match problem.message.ends_with(tree::REPEATED) && may_hold_credentials(text) {
-        true => Problem { message: "this key appears twice".into(), ..problem },
-        false => problem,
-    };
-    tree::parse(text).map_err(|problems| problems.into_iter().map(hide).collect())
 }
 
 fn without_clusters(document: &Node) -> Node {

@@ -1,9 +1,9 @@
 //! Splits a CSV into rows and cells, however it was saved.
 
 use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
+use drover_model::tree::Problems;
 
 use super::{columns, refusal};
-use crate::Problems;
 
 const SEPARATORS: [char; 3] = [',', ';', '\t'];
 /// The header is looked for in this many lines that are not empty.

@@ -1,6 +1,13 @@
 //! Everything that the rules know of one cluster, whether a cluster file, Rancher or a dump told it.
 
-use secrecy::{ExposeSecret, SecretString};
+use drover_model::{
+    file::{Cluster, Features, Settings, TlsMode},
+    rancher::{ClusterKind, Malformed, ManagementStatus, Object, Observed},
+    secret::Secret,
+    server::{Server, ServerUrl, certificate},
+    tree::Node,
+    version::Version,
+};
 use serde_json::Value;
 
 use super::{
@@ -8,11 +15,8 @@ use super::{
     placement::{Trial, trials},
 };
 use crate::{
-    Server, ServerUrl, Version, certificate, export,
-    model::{Cluster, Features, Settings, TlsMode},
-    plan::{ClusterKind, Object, Observed},
+    export,
     render::{self, AGENT_NAMESPACE, features},
-    tree::Node,
 };
 
 /// What is known besides the snapshot. Whatever is absent is looked for in the snapshot.
@@ -31,7 +35,7 @@ pub struct Known<'a> {
     /// The cluster as Rancher has it.
     pub observed: Option<&'a Observed>,
     /// Registration tokens of the cluster: all of them if `observed` is given.
-    pub tokens: &'a [SecretString],
+    pub tokens: &'a [Secret],
 }
 
 /// Who last wrote the cluster agent's Deployment.
@@ -53,6 +57,8 @@ pub(super) struct Case<'a> {
     pub server: Server,
     pub knows_version: bool,
     pub observed: Option<Observed>,
+    /// Why the dump's cluster object could not be used.
+    pub malformed: Option<Malformed>,
     pub cluster: Option<Cluster>,
     /// Where each component can run; none if the nodes do not decide that.
     pub trials: Vec<Trial<'a>>,
@@ -67,9 +73,12 @@ impl<'a> Case<'a> {
         let mut server = known.server.cloned().unwrap_or_else(|| dumped_server(snapshot, version));
         server.settings = known.settings.cloned().unwrap_or(server.settings);
         let name = known.cluster.map_or(known.name, |cluster| cluster.id.as_deref().unwrap_or(&cluster.name));
-        let observed = known.observed.cloned().or_else(|| snapshot.observed(name, &server.version));
+        let dumped = known.observed.cloned().map(Ok).or_else(|| snapshot.observed(name, &server.version));
+        let malformed = dumped.clone().and_then(Result::err);
+        let observed = dumped.and_then(Result::ok);
         let cluster = known.cluster.cloned().or_else(|| observed.as_ref().map(Observed::cluster));
-        let mut case = Self { question, snapshot, known, server, knows_version, observed, cluster, trials: Vec::new() };
+        let mut case =
+            Self { question, snapshot, known, server, knows_version, observed, malformed, cluster, trials: Vec::new() };
         case.trials = trials(&case);
         case
     }
@@ -98,9 +107,14 @@ impl<'a> Case<'a> {
         self.observed.as_ref().map(Observed::id).or_else(|| self.cluster.as_ref()?.id.as_deref()).unwrap_or_default()
     }
 
-    /// The management cluster, or `Null`.
-    pub fn management(&self) -> &Value {
-        self.observed.as_ref().map_or(&Value::Null, |observed| observed.object(Object::Management))
+    /// The management cluster's status, if that object was seen.
+    pub fn status(&self) -> Option<&ManagementStatus> {
+        self.observed.as_ref().map(|observed| &observed.management().status)
+    }
+
+    /// The management cluster as JSON, or `Null`, for what has no type: a cloud's whole configuration and Turtles' marks.
+    pub fn management_json(&self) -> &Value {
+        self.observed.as_ref().map_or(&Value::Null, |observed| observed.expose_object(Object::Management))
     }
 
     pub fn kind(&self) -> Option<ClusterKind> {
@@ -134,8 +148,8 @@ impl<'a> Case<'a> {
     pub fn author(&self) -> Author {
         let volumes = self.snapshot.template(Component::Cluster).list("volumes");
         let is_exported = volumes.iter().any(|volume| volume.string("secret.secretName") == export::CREDENTIALS);
-        let is_from_manifest = |token: &SecretString| {
-            render::agent::credentials_name(&self.server, token.expose_secret()) == self.snapshot.credentials_name()
+        let is_from_manifest = |token: &Secret| {
+            render::agent::credentials_name(&self.server, token.expose()) == self.snapshot.credentials_name()
         };
         if !self.has_features() || is_exported || self.known.tokens.iter().any(is_from_manifest) {
             Author::Manifest

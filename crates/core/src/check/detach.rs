@@ -1,12 +1,13 @@
 //! Leaving Rancher: whether deleting a cluster there disconnects or destroys it, and the clean-up afterwards.
 
+use drover_model::{
+    file::identity,
+    rancher::{ClusterKind, Observed, ProvisioningCluster},
+};
 use serde::Serialize;
 
 use super::{Snapshot, machine::Machine};
-use crate::{
-    identity,
-    plan::{ClusterKind, Object, Observed, json::Json},
-};
+use crate::render::CLEANUP_JOB_EFFECT;
 
 /// The drivers of clusters that Rancher only connects to.
 const IMPORT_DRIVERS: [&str; 6] = ["", "imported", "k3s", "k3os", "rke2", "rancherd"];
@@ -32,12 +33,6 @@ pub struct Step {
     pub command: &'static str,
 }
 
-/// What Rancher does to a connected cluster that is deleted from it.
-pub(crate) const CLEAN_UP_JOB: &str = "Rancher starts a clean-up Job on the cluster. About a minute later it deletes `cattle-system`, \
-    `cattle-fleet-system`, `cattle-impersonation-system`, `cattle-prometheus`, `cattle-logging` and \
-    `cattle-turtles-system` with all that they hold, even if the cluster has been imported again by then. It has ended \
-    when `kubectl -n default get jobs` no longer lists it. Kubeconfigs that go through Rancher stop working, so have one \
-    that does not.";
 const JOB_HAS_NO_NODE: &str = "The clean-up Job tolerates no taint, and no node of this cluster would take it. It will wait, \
     and delete whichever agent is there once a node does. Delete it with the first clean-up step.";
 const NO_JOB: &str = "Rancher has no tunnel to the cluster, so it leaves everything there behind. It keeps trying for about \
@@ -91,20 +86,21 @@ pub const CLEAN_UP: [Step; 9] = [
 
 /// The namespace and name of the cluster's provisioning object, if they are known. Rancher deletes any Cluster API
 /// cluster that has the same.
-pub fn twin_of(cluster: &Observed) -> Option<(&str, &str)> {
-    let twin = cluster.object(Object::Provisioning);
-    match cluster.object(Object::Management).text("spec.fleetWorkspaceName") {
-        _ if !twin.is_null() => Some((twin.text("metadata.namespace"), twin.text("metadata.name"))),
+pub fn provisioning_name(cluster: &Observed) -> Option<(&str, &str)> {
+    if let Some(ProvisioningCluster { metadata, .. }) = cluster.provisioning() {
+        return Some((&metadata.namespace, &metadata.name));
+    }
+    match cluster.management().spec.fleet_workspace_name.as_str() {
         _ if !identity::is_management_id(cluster.id()) => None,
         "" => Some(("default", cluster.id())),
         workspace => Some((workspace, cluster.id())),
     }
 }
 
-/// What deletion does, and why. `has_namesake` says whether there is a Cluster API cluster at [`twin_of`], if the
+/// What deletion does, and why. `has_namesake` says whether there is a Cluster API cluster at [`provisioning_name`], if the
 /// user may know.
 pub fn effect(cluster: &Observed, has_namesake: Option<bool>) -> (Effect, &'static str) {
-    let driver = cluster.object(Object::Management).text("status.driver");
+    let driver = cluster.management().status.driver.as_str();
     match (cluster.kind(), has_namesake) {
         (ClusterKind::Local, _) => (Effect::Destroys, "Rancher itself runs on this cluster."),
         (ClusterKind::Hosted, _) => (Effect::Destroys, "Rancher created it in the cloud, and would delete it there."),
@@ -136,7 +132,7 @@ pub fn effect(cluster: &Observed, has_namesake: Option<bool>) -> (Effect, &'stat
 /// What Rancher itself removes from the cluster.
 pub fn own_clean_up(cluster: &Observed) -> &'static str {
     if cluster.has_tunnel() {
-        CLEAN_UP_JOB
+        CLEANUP_JOB_EFFECT
     } else if cluster.has_connected() {
         NO_JOB
     } else {

@@ -1,12 +1,11 @@
 //! What a rule reports: what was seen, the cause, and the next step.
 
-use serde::Serialize;
-
-use crate::{
-    Draft,
+use drover_model::{
+    draft::Draft,
+    text::yaml,
     tree::{Node, Path},
-    yaml,
 };
+use serde::Serialize;
 
 /// One thing that is, or may be, wrong.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -56,7 +55,11 @@ pub(super) struct Found {
 impl Level {
     /// A word for people.
     pub fn title(self) -> &'static str {
-        ["error", "warning", "unsettled"][self as usize]
+        match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+            Self::Unsettled => "unsettled",
+        }
     }
 }
 

@@ -1,14 +1,19 @@
 //! The check before a save: Rancher calls settings applied even if they leave an agent with no node.
 
+use drover_model::{
+    server::{Server, effective::REQUIRED},
+    tree::Node,
+};
+
 use super::{Component, Finding, Known, Level, Question, Snapshot, case::Case, finding::Found, report, rules::nodes};
-use crate::{Server, effective::REQUIRED, plan::Change, tree::Node};
+use crate::plan::Change;
 
 /// The agents that `change` restarts and that would then have no node.
 pub fn stranded(server: &Server, change: &Change, snapshot: &Snapshot) -> Vec<Finding> {
     let (cluster, restarts) = (change.outcome(), change.restarts());
     let known = Known { server: Some(server), cluster: cluster.as_ref(), observed: change.base(), ..Known::default() };
     let mut case = Case::new(Question::Placement, snapshot, known);
-    case.trials.retain(|trial| trial.wish.component.agent().is_some_and(|agent| restarts.contains(&agent)));
+    case.trials.retain(|trial| trial.requirements.component.agent().is_some_and(|agent| restarts.contains(&agent)));
     let mut found = Found { rule: "no-node", list: Vec::new() };
     nodes::no_node(&case, &mut found);
     found.list.retain(|finding| finding.severity != Level::Unsettled);

@@ -2,12 +2,12 @@
 //! on every keystroke.
 
 use compact_str::CompactString;
-
-use super::objects::Amounts;
-use crate::{
-    effective::{OS_LABEL, REQUIRED},
+use drover_model::{
+    server::effective::{OS_LABEL, REQUIRED},
     tree::Node,
 };
+
+use super::objects::Amounts;
 
 /// A Kubernetes node, and the pods on it.
 #[derive(Clone, Default)]
@@ -40,7 +40,7 @@ pub(super) struct Resident {
     pub requests: Amounts,
     pub priority: i64,
     /// The terms of its required anti-affinity.
-    pub shuns: Node,
+    pub anti_affinity: Node,
 }
 
 impl Machine {
@@ -81,7 +81,7 @@ impl Resident {
             labels: pod.at("metadata.labels").clone(),
             requests: Amounts::of_pod(pod.at("spec")),
             priority: pod.string("spec.priority").parse().unwrap_or_default(),
-            shuns: pod.at("spec.affinity.podAntiAffinity").field(REQUIRED).clone(),
+            anti_affinity: pod.at("spec.affinity.podAntiAffinity").field(REQUIRED).clone(),
         }
     }
 }

@@ -20,7 +20,6 @@ mod objects;
 mod placement;
 mod report;
 mod rules;
-mod scrub;
 mod snapshot;
 
 pub use case::Known;

@@ -1,76 +1,11 @@
-//! Reading the fields of Kubernetes objects. What is absent reads as empty.
+//! Adding up the resources that pods ask for.
 
 use compact_str::CompactString;
-
-use crate::{Amount, tree::Node};
+use drover_model::{kubernetes::Amount, tree::Node};
 
 /// Resources by name, in thousandths.
 #[derive(Clone, Default)]
 pub(super) struct Amounts(pub Vec<(CompactString, i128)>);
-
-impl Node {
-    pub(super) fn at(&self, path: &str) -> &Self {
-        path.split('.').fold(self, Self::field)
-    }
-
-    pub(super) fn string(&self, path: &str) -> &str {
-        self.at(path).as_str()
-    }
-
-    pub(super) fn list(&self, path: &str) -> &[Self] {
-        self.at(path).items()
-    }
-
-    pub(super) fn exists(&self) -> bool {
-        !matches!(self, Self::Null)
-    }
-
-    pub(super) fn has(&self, path: &str) -> bool {
-        self.at(path).exists()
-    }
-
-    pub(super) fn name(&self) -> &str {
-        self.string("metadata.name")
-    }
-
-    pub(super) fn namespace(&self) -> &str {
-        self.string("metadata.namespace")
-    }
-
-    /// What an event is about; `Null` for any other object.
-    pub(super) fn subject(&self) -> &Self {
-        if self.has("involvedObject") { self.field("involvedObject") } else { self.field("regarding") }
-    }
-
-    /// The name of an event's subject, or any other object's own.
-    pub(super) fn subject_name(&self) -> &str {
-        if self.subject().exists() { self.subject().string("name") } else { self.name() }
-    }
-
-    pub(super) fn label(&self, key: &str) -> &str {
-        self.at("metadata.labels").field(key).as_str()
-    }
-
-    /// The value under `key` in a map of labels, where an empty value differs from none.
-    pub(super) fn entry(&self, key: &str) -> Option<&str> {
-        self.entries().iter().find(|(name, _)| name == key).map(|(_, value)| value.as_str())
-    }
-
-    pub(super) fn condition(&self, name: &str) -> &Self {
-        self.list("status.conditions").iter().find(|found| found.string("type") == name).unwrap_or(&Self::Null)
-    }
-
-    /// The first container of a pod spec.
-    pub(super) fn container(&self) -> &Self {
-        self.list("containers").first().unwrap_or(&Self::Null)
-    }
-
-    /// A map of the texts that are not empty.
-    pub(super) fn of_texts(entries: &[(&str, &str)]) -> Self {
-        let stated = entries.iter().filter(|(_, value)| !value.is_empty());
-        Self::Map(stated.map(|(key, value)| ((*key).into(), Self::text(value))).collect())
-    }
-}
 
 impl Amounts {
     pub fn of(quantities: &Node) -> Self {

@@ -1,9 +1,14 @@
 //! The answer for one cluster, as data and as text for a terminal or a ticket.
 
+use drover_model::{
+    file::{Cluster, proxy},
+    secret::{scrub, variable},
+    text::shell_word,
+};
 use serde::Serialize;
 
-use super::{Case, Finding, Placed, Question, rules::cloud, scrub::scrub, snapshot::ALL_PODS};
-use crate::render::{self, shell_word};
+use super::{Case, Finding, Placed, Question, rules::cloud, snapshot::ALL_PODS};
+use crate::render;
 
 /// How many of a log's last lines a ticket gets.
 const TICKET_LINES: usize = 40;
@@ -60,7 +65,11 @@ impl Report {
         section(&mut text, "Images to mirror", &self.images);
         section(&mut text, "Fields that Rancher enforces in the cloud", &self.managed);
         section(&mut text, "Not checked", &self.unchecked);
-        text + if self.findings.is_empty() { "No findings.\n" } else { "" }
+        match (self.findings.is_empty(), self.unchecked.is_empty()) {
+            (true, true) => text + "No findings.\n",
+            (true, false) => text + "No findings in what was checked.\n",
+            (false, _) => text,
+        }
     }
 
     /// The report with versions and the end of each log, to paste into a ticket.
@@ -109,6 +118,10 @@ fn section(text: &mut String, title: &str, lines: &[String]) {
 fn unchecked(case: &Case<'_>) -> Vec<String> {
     let (snapshot, is_placed) = (case.snapshot, !case.trials.is_empty());
     let is_after = case.question == Question::After;
+    let is_before = case.question == Question::Before;
+    let variables = case.cluster.as_ref().map_or(&[][..], Cluster::env_vars);
+    let has_proxy =
+        variables.iter().any(|entry| variable::names_proxy(&entry.name) && !proxy::value_of(entry).is_empty());
     let notes = [
         (is_placed && !snapshot.has(ALL_PODS), "Free capacity: other pods were not seen, so nodes count as empty."),
         (is_placed && !case.knows_version, "Rancher's version is not known, so the newest one's defaults are used."),
@@ -117,9 +130,20 @@ fn unchecked(case: &Case<'_>) -> Vec<String> {
             case.question == Question::Before && !snapshot.has("Namespace"),
             "Pod Security and leftovers of an earlier Rancher: namespaces were not seen.",
         ),
+        (is_before, "The way to Rancher: its name, its certificate and any firewall were not tried from the cluster."),
+        (is_before && has_proxy, "The proxy: its address and its login were not tried."),
+        (is_before, "Pulling the images: the registry was not tried from the cluster."),
     ];
+    let malformed = case.malformed.iter().map(|fault| scrub(&format!("{fault}.")));
     let notes = notes.into_iter().filter(|(holds, _)| *holds).map(|(_, note)| note.into());
-    snapshot.gaps.iter().filter(|_| case.question != Question::Placement).map(|gap| scrub(gap)).chain(notes).collect()
+    snapshot
+        .gaps
+        .iter()
+        .filter(|_| case.question != Question::Placement)
+        .map(|gap| scrub(gap))
+        .chain(malformed)
+        .chain(notes)
+        .collect()
 }
 
 fn images(case: &Case<'_>) -> Vec<String> {

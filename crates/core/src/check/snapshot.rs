@@ -1,21 +1,20 @@
 //! What was seen of a cluster, and of Rancher, cut down to what the rules read.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use compact_str::CompactString;
+use drover_model::{
+    rancher::{Lookup, Malformed, Observed},
+    text::yaml,
+    tree::{Node, Path},
+    version::Version,
+};
 
 use super::{
     Component,
     machine::{Machine, Resident},
 };
-use crate::{
-    Index, Version,
-    plan::Observed,
-    render::CLEANUP_JOB,
-    tree::{Node, Path},
-    turtles::fleet::RANCHERS_LABEL,
-    yaml,
-};
+use crate::{render::CLEANUP_JOB, turtles::fleet::RANCHERS_LABEL};
 
 /// The kinds that four different APIs all call `Cluster` go by their groups.
 pub(super) const MANAGEMENT: &str = "management.cattle.io";
@@ -38,7 +37,7 @@ pub struct Snapshot {
     /// The index of each machine by its name, and of each other object by its kind, namespace and name.
     places: HashMap<String, usize>,
     /// The objects by their kind, and by their kind and each name that may be their cluster's.
-    index: Index,
+    index: HashMap<String, BTreeSet<usize>>,
     taint_sets: HashMap<String, usize>,
     /// The pods that take room, by their node, namespace and name.
     residents: HashSet<String>,
@@ -149,7 +148,8 @@ impl Snapshot {
         }
     }
 
-    pub(super) fn has(&self, kind: &str) -> bool {
+    /// Whether objects of this kind were listed, even if there are none.
+    pub fn has(&self, kind: &str) -> bool {
         self.listed.contains(kind)
     }
 
@@ -162,7 +162,7 @@ impl Snapshot {
     }
 
     pub(super) fn all(&self, kind: &str) -> impl Iterator<Item = &Node> + use<'_> {
-        self.index.get(kind).iter().map(|place| &self.objects[*place])
+        self.index.get(kind).into_iter().flatten().map(|place| &self.objects[*place])
     }
 
     /// The objects of one of Rancher's kinds that may belong to the cluster with this id or name.
@@ -210,7 +210,7 @@ impl Snapshot {
     }
 
     /// The cluster with this id or name, or the only one if `name` is empty, from Rancher's objects in a dump.
-    pub(super) fn observed(&self, name: &str, version: &Version) -> Option<Observed> {
+    pub(super) fn observed(&self, name: &str, version: &Version) -> Option<Result<Observed, Malformed>> {
         let is_meant = |cluster: &&Node| match name {
             "" => cluster.name() != "local",
             _ => cluster.name() == name || cluster.string("spec.displayName") == name,
@@ -218,21 +218,22 @@ impl Snapshot {
         let mut meant = self.naming(MANAGEMENT, name).filter(is_meant);
         let management = meant.next().filter(|_| meant.next().is_none())?;
         let id = management.name();
-        let twin = self.naming("provisioning.cattle.io", id).find(|twin| twin.string("status.clusterName") == id);
+        let provisioning = self.naming("provisioning.cattle.io", id).find(|own| own.string("status.clusterName") == id);
         let fleet = self.naming("fleet.cattle.io", id).find(|fleet| fleet.label(RANCHERS_LABEL) == id);
-        let [management, twin, fleet] = [Some(management), twin, fleet].map(|o| yaml::value(o.unwrap_or(&Node::Null)));
-        Some(Observed::new(version, management, twin, fleet))
+        let lookup =
+            |object: Option<&Node>| object.map_or(Lookup::NotRead, |object| Lookup::Found(yaml::value(object)));
+        Some(Observed::new(version, yaml::value(management), lookup(provisioning), lookup(fleet)))
     }
 
     fn file(&mut self, kind: &str, object: &Node, place: usize) {
-        self.index.add(kind.into(), place);
+        self.index.entry(kind.into()).or_default().insert(place);
         if Component::of(object.subject_name()).is_some() {
-            self.index.add(COMPONENTS.into(), place);
+            self.index.entry(COMPONENTS.into()).or_default().insert(place);
         }
         if kind.contains('.') || kind == "ClusterRegistrationToken" {
             let paths = ["metadata.name", "metadata.namespace", "spec.displayName", "status.clusterName"];
             for name in paths.iter().map(|path| object.string(path)).chain([object.label(RANCHERS_LABEL)]) {
-                self.index.add(format!("{kind} {name}"), place);
+                self.index.entry(format!("{kind} {name}")).or_default().insert(place);
             }
         }
     }

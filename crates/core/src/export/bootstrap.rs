@@ -1,5 +1,6 @@
 //! The agent's objects as an export creates them: once, and on Secrets that the user supplies.
 
+use drover_model::secrets_file::ClusterSecrets;
 use serde_json::Value;
 
 use super::subject::{CREDENTIALS, REGISTRY, Subject};
@@ -16,7 +17,8 @@ pub struct Bootstrap {
 impl Bootstrap {
     pub fn new(subject: &Subject) -> Self {
         let pull = (!subject.pull_secrets.is_empty()).then_some(REGISTRY);
-        let [deployment, service] = render::agent::workload(subject.server, &subject.cluster, None, CREDENTIALS, pull);
+        let [deployment, service] =
+            render::agent::workload(subject.server, &subject.cluster, &ClusterSecrets::default(), CREDENTIALS, pull);
         let mut support = render::agent::foundation(subject.server);
         support.push(service);
         Self { support, deployment }

@@ -1,10 +1,8 @@
 //! The table of formats. A new format is a row here, and the two functions that the row names.
 
-use crate::{
-    Problems,
-    model::Route,
-    render::{Output, Request, sides},
-};
+use drover_model::{file::Route, tree::Problems};
+
+use crate::render::{Output, Request, sides};
 
 /// Applying a rendered object would create the cluster wherever it is missing, which this route must never do.
 const EXISTING: &str = "A cluster on route `existing` is only edited, by `drover apply`, so it has no files.";
@@ -23,23 +21,30 @@ macro_rules! formats {
 
             /// The format's name on the command line.
             pub fn key(self) -> &'static str {
-                [$($key),*][self as usize]
+                match self {
+                    $(Self::$name => $key,)*
+                }
             }
 
             /// The format's name for people.
             pub fn title(self) -> &'static str {
-                [$($title),*][self as usize]
+                match self {
+                    $(Self::$name => $title,)*
+                }
             }
 
             /// What it is, in a line.
             pub fn description(self) -> &'static str {
-                [$($description),*][self as usize]
+                match self {
+                    $(Self::$name => $description,)*
+                }
             }
 
             pub(crate) fn check(self, request: &Request) -> Result<(), Problems> {
+                let missing = request.missing_secret().filter(|_| !self.is_export());
                 match self {
                     _ if request.cluster.route() == Route::Existing => Ok(()),
-                    _ if !self.is_export() && request.lacks_login() => request.refuse(crate::proxy::NO_LOGIN),
+                    _ if let Some(missing) = missing => request.refuse(&missing.to_string()),
                     $(Self::$name => $check(request),)*
                 }
             }

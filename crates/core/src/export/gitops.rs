@@ -1,6 +1,7 @@
 //! The Kustomize export, and the Argo CD and Flux exports that point at one.
 
-use serde_json::Value;
+use drover_model::{file::Route, text::yaml, tree::Problems};
+use serde_json::{Value, json};
 
 use super::{
     bootstrap::Bootstrap,
@@ -10,13 +11,7 @@ use super::{
     subject::{self, Subject},
     yaml_file,
 };
-use crate::{
-    Problems,
-    json::json,
-    model::Route,
-    render::{self, AGENT_NAMESPACE, Output, Request},
-    yaml,
-};
+use crate::render::{self, AGENT_NAMESPACE, Output, Request};
 
 /// Where a folder of the export is applied.
 #[derive(Clone, Copy, PartialEq)]
@@ -27,16 +22,20 @@ enum Side {
 
 impl Side {
     fn key(self) -> &'static str {
-        ["rancher", "agent"][self as usize]
+        match self {
+            Self::Rancher => "rancher",
+            Self::Agent => "agent",
+        }
     }
 }
 
 /// Finds what would stop an export that holds Rancher's own objects.
 pub fn check(request: &Request) -> Result<(), Problems> {
     render::check_id(request)?;
+    subject::check(request)?;
     if request.cluster.route() == Route::Custom && !subject::secret_variables(request).is_empty() {
         return request.refuse(
-            "a variable holds a login, and a custom cluster cannot read it from a Secret; use format `rancher`, and \
+            "a variable holds a secret, and a custom cluster cannot read it from a Secret; use format `rancher`, and \
              keep its files out of Git",
         );
     }
@@ -89,7 +88,7 @@ pub fn argocd(request: &Request) -> Output {
             },
         })
     });
-    if request.repository.url == super::Repository::default().url {
+    if request.repository.url == render::Repository::default().url {
         output.notes.push("Each Application's repoURL is a placeholder. Edit it, or give `drover render` --git-url.");
     }
     output

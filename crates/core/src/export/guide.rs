@@ -1,13 +1,12 @@
 //! The README of a cluster's folder: how to apply the export, and what removing it does.
 
+use drover_model::{file::Route, text::shell_word};
+
 use super::{
     MARK,
     subject::{CREDENTIALS, REGISTRY, Subject, VARIABLES},
 };
-use crate::{
-    model::Route,
-    render::{AGENT_NAMESPACE, File, Usage, pull_secret, shell_word},
-};
+use crate::render::{AGENT_NAMESPACE, File, Usage, pull_secret};
 
 /// What differs between the tools.
 pub struct Guide {
@@ -42,7 +41,8 @@ impl Guide {
                  rotated token changes nothing. If Git holds the namespace, never let it be pruned.",
                 &secrets(subject),
             ));
-            let about = "Create the agent. Where there is one, this leaves it as it is:";
+            let about = "Create the agent, but only if every step above has succeeded: when it connects, Rancher replaces \
+                         its settings with those that Rancher has. Where there is one, this leaves it as it is:";
             parts.push(step(about, std::slice::from_ref(&self.agent_command)));
         } else if subject.cluster.route() == Route::Custom {
             parts.push("Then run the registration command that Rancher shows on each machine.".into());
@@ -64,7 +64,7 @@ fn logins(subject: &Subject) -> Vec<String> {
             [format!("kubectl --context CLUSTER create namespace {namespace}"), secret]
         });
         steps.push(step(
-            "Both agents read the variables that hold a login from a Secret, for as long as they run. Put each whole \
+            "Both agents read the variables that hold a secret from a Secret, for as long as they run. Put each whole \
              value in a file of its name, with no final newline, in a folder DIR outside Git:",
             commands.as_flattened(),
         ));

@@ -2,13 +2,10 @@
 //!
 //! The templates are the same for everyone. All that a user wrote is in the values, which Helm never evaluates.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{MARK, bootstrap::Bootstrap, guide::Guide, job, subject::Subject, yaml_file};
-use crate::{
-    json::json,
-    render::{File, Output, Request, Usage},
-};
+use crate::render::{File, Output, Request, Usage};
 
 /// The namespace of Helm's release records. Rancher deletes `cattle-system` when it lets a cluster go.
 pub(super) const RELEASES: &str = "drover";

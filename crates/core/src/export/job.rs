@@ -3,18 +3,15 @@
 //! The tool owns only the Job and what it runs with. The agent's namespace is not among them, so no pruning and no
 //! `kubectl delete` reaches the agent.
 
-use serde_json::Value;
+use drover_model::text::yaml;
+use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::{
     bootstrap::Bootstrap,
     subject::{CREDENTIALS, NO_SUBSTITUTION, Subject},
 };
-use crate::{
-    json::json,
-    render::{AGENT_NAMESPACE, pull_secret},
-    yaml,
-};
+use crate::render::{AGENT_NAMESPACE, pull_secret};
 
 const NAME: &str = "drover-bootstrap";
 const RBAC: &str = "rbac.authorization.k8s.io";
@@ -57,7 +54,7 @@ fn pod(subject: &Subject, agent: &Value) -> Value {
     let mut pod = json!({
         "serviceAccountName": NAME,
         "restartPolicy": "OnFailure",
-        "nodeSelector": {crate::effective::OS_LABEL: "linux"},
+        "nodeSelector": {drover_model::server::effective::OS_LABEL: "linux"},
         "tolerations": agent["tolerations"],
         "securityContext": {"runAsNonRoot": true, "runAsUser": 65534, "seccompProfile": {"type": "RuntimeDefault"}},
         "containers": [{

@@ -1,19 +1,21 @@
 //! One cluster with its secrets taken out, and what every export needs to know about it.
 
+use drover_model::{
+    file::{Cluster, EnvVar, Route, identity, proxy},
+    secret::{self, variable},
+    secrets_file::ClusterSecrets,
+    server::Server,
+    tree::Problems,
+};
 use k8s_openapi::api::core::v1::{EnvVarSource, SecretKeySelector};
 use serde_json::Value;
 
-use crate::{
-    ClusterSecrets, Server, identity,
-    model::{Cluster, EnvVar, Route},
-    proxy, redact,
-    render::{self, Output, Request},
-};
+use crate::render::{self, Existence, Output, Request};
 
 /// The user's Secret with Rancher's `url` and the `token`. The agent deletes Secrets named `cattle-credentials-…`
 /// that it does not use, so this name must not start that way.
 pub const CREDENTIALS: &str = "drover-credentials";
-/// The user's Secret with the value of each variable that holds a login.
+/// The user's Secret with the value of each variable that holds a secret.
 pub const VARIABLES: &str = "drover-variables";
 /// The user's Secret that logs in to the registry.
 pub const REGISTRY: &str = "drover-registry";
@@ -39,10 +41,11 @@ pub const NO_SUBSTITUTION: (&str, &str) = ("kustomize.toolkit.fluxcd.io/substitu
 pub struct Subject<'a> {
     pub server: &'a Server,
     pub cluster: Cluster,
-    /// The variables that hold a login. In `cluster`, each reads its value from [`VARIABLES`].
+    /// The variables that hold a secret. In `cluster`, each reads its value from [`VARIABLES`].
     pub secret_variables: Vec<String>,
     /// The names of the cluster's pull secrets on Rancher's side.
     pub pull_secrets: Vec<String>,
+    pub existence: Existence,
 }
 
 impl<'a> Subject<'a> {
@@ -61,7 +64,7 @@ impl<'a> Subject<'a> {
                 *variable = from_secret(&variable.name);
             }
         }
-        Self { server, cluster, secret_variables, pull_secrets }
+        Self { server, cluster, secret_variables, pull_secrets, existence: Existence::of(secrets) }
     }
 
     /// Whether the export installs the agent. On every other route, Rancher does.
@@ -71,7 +74,8 @@ impl<'a> Subject<'a> {
 
     /// The objects for Rancher's own cluster, marked so that no tool prunes them, and what goes with them.
     pub fn rancher_side(&self) -> (Vec<Value>, Output) {
-        let (mut objects, mut output) = render::rancher_side(self.server, &self.cluster, &ClusterSecrets::default());
+        let (mut objects, mut output) =
+            render::rancher_side(self.server, &self.cluster, &ClusterSecrets::default(), self.existence);
         for object in &mut objects {
             for (key, text) in KEEP {
                 object["metadata"]["annotations"][key] = text.into();
@@ -86,7 +90,7 @@ impl<'a> Subject<'a> {
 
     /// What the user should know, whatever the format.
     pub fn notes(&self) -> impl Iterator<Item = &'static str> {
-        let is_plain = |variable: &EnvVar| proxy::names_proxy(&variable.name) && !proxy::value_of(variable).is_empty();
+        let is_plain = |entry: &EnvVar| variable::names_proxy(&entry.name) && !proxy::value_of(entry).is_empty();
         let proxy = self.cluster.env_vars().iter().any(is_plain).then_some(
             "This export takes the proxy to need no login. If it needs one, give that login, or add \
              `proxyLogin: true` to the cluster; the export then asks for it without holding it.",
@@ -103,19 +107,42 @@ impl<'a> Subject<'a> {
     /// The name of a release or an application. Helm allows 53 characters, so a long cluster name gives way to the id.
     pub fn release(&self, side: &str) -> String {
         let name = &self.cluster.name;
-        let short = if name.len() > 38 { identity::id_of(&self.cluster, &self.server.url) } else { name.clone() };
+        let short =
+            if name.len() > 38 { identity::id_of(&self.cluster, self.server.url.as_str()) } else { name.clone() };
         format!("drover-{short}-{side}")
     }
 }
 
-/// The names of the variables that hold a login, whether it is written in the cluster file or in the secrets.
+/// Finds what would stop any export. A variable's secret can be read from elsewhere, and one in other text cannot.
+pub fn check(request: &Request) -> Result<(), Problems> {
+    let Cluster { description, annotations, .. } = request.cluster;
+    if description.iter().chain(annotations.values()).any(|text| secret::strip(text) != *text) {
+        return request
+            .refuse("its description or an annotation holds a password or a token, which must stay out of Git");
+    }
+    Ok(())
+}
+
+/// The names of the variables that hold a secret, whether it is in the cluster file, in the secrets, or yet to be given.
 pub fn secret_variables(request: &Request) -> Vec<String> {
-    let variables = proxy::with_login(request.cluster.env_vars(), request.secrets.proxy.as_ref());
-    let is_secret = |variable: &EnvVar| match proxy::value_of(variable) {
+    let variables = request.secrets.fill(request.cluster.env_vars());
+    let lacks_login = request.cluster.proxy_login && proxy::lacks_login(&variables);
+    let is_secret = |(written, filled): &(&EnvVar, &EnvVar)| match proxy::value_of(written) {
         "" => false,
-        value => redact::redact(value) != value || request.lacks_login() && proxy::names_proxy(&variable.name),
+        variable::PLACEHOLDER => true,
+        _ => {
+            variable::is_secret(&filled.name, proxy::value_of(filled))
+                || lacks_login && variable::names_proxy(&filled.name)
+        }
     };
-    variables.into_iter().filter(is_secret).map(|variable| variable.name).collect()
+    request
+        .cluster
+        .env_vars()
+        .iter()
+        .zip(&variables)
+        .filter(is_secret)
+        .map(|(written, _)| written.name.clone())
+        .collect()
 }
 
 fn from_secret(name: &str) -> EnvVar {

@@ -2,60 +2,39 @@
 //!
 //! Editing one cluster is a [`Change`]. A cluster file is a [`Plan`] of many.
 
-pub mod applied;
-pub mod bootstrap;
-pub mod json;
-pub mod manifest;
-pub mod rollout;
-pub mod timeline;
-pub mod undo;
-
 mod change;
 mod compare;
 mod conflict;
-mod diff;
-mod export;
-mod field;
 mod group;
-mod kind;
 mod layers;
-mod logins;
-mod observed;
-mod places;
 mod pull_secrets;
 mod recovery;
 mod risk;
-mod summary;
 mod write;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use drover_model::{
+    file::{Cloud, Cluster, Route},
+    inventory::Inventory,
+    rancher::Observed,
+    record::LeftOut,
+    secrets_file::{Missing, Secrets},
+    server::Server,
+    text::wording::quoted,
+    tree::{Path, Problems},
+};
+use layers::reach;
 
 pub use change::Change;
-pub use conflict::{Clash, Conflict};
-pub use diff::{Line, Mark};
-pub use export::{Export, export};
-pub use field::Field;
-pub(crate) use field::{check_unset, drop_unset};
+pub(crate) use change::Edit;
+pub use conflict::{Clash, Conflict, Keep};
 pub use group::{Group, groups};
-pub use kind::{ClusterKind, registered_powers};
-pub(crate) use layers::entry::check_name as check_entry_name;
-use layers::reach;
-pub use layers::{Layers, Origin, reach::profile_of};
-pub use observed::{Object, Observed};
-pub use pull_secrets::PullSecret;
+pub use layers::{Drift, Layers, Origin, Source, reach::profile_of};
+pub use pull_secrets::{PullSecret, RegistryLogin};
 pub use risk::Risk;
-pub use summary::Summary;
-pub use write::{Creation, Write};
-
-use crate::{
-    Inventory, Problems, Secrets, Server,
-    model::{Cloud, Cluster, Route},
-    tree::Path,
-    wording::quoted,
-};
-
-/// Ends a refusal with advice that only a cluster file can follow.
-pub(crate) const OR_GIVE_ID: &str = ", or give that `id` to edit it";
+pub(crate) use risk::{can_cut_off, is_vital, steers_connection};
+pub use write::{Creation, Write, is_synced};
 
 /// What a plan must know about the Rancher that it is for, and about the user.
 #[derive(Clone, Debug, PartialEq)]
@@ -75,8 +54,12 @@ pub struct Plan {
     pub changes: Vec<Change>,
     /// What the file asks for that Drover leaves alone.
     pub warnings: Problems,
-    /// How many of the things that were asked for the warnings rule out.
-    pub left_out: usize,
+    /// The clusters that were asked for and cannot have their change, or all of it. The warnings name them too.
+    pub left_out: Vec<LeftOut>,
+    /// The Cluster API clusters that Turtles has yet to import, so that there is nothing to change.
+    pub not_imported: Vec<LeftOut>,
+    /// The secrets that were not given, for want of which clusters are left out.
+    pub missing_secrets: BTreeSet<Missing>,
 }
 
 /// Plans a cluster file. Clusters that it does not reach, and fields that it leaves out, are left alone.
@@ -97,6 +80,7 @@ pub fn plan(
     by_name.values_mut().for_each(prefer_present);
     let (mut problems, mut changes, mut claimed) = (Problems::default(), Vec::new(), HashMap::new());
     let mut registered = HashMap::new();
+    let mut not_imported = Vec::new();
     for (index, cluster) in inventory.clusters().iter().enumerate() {
         let path = inventory.path_of(cluster);
         let namesakes = by_name.get(&cluster.name).map_or(&[][..], Vec::as_slice);
@@ -113,17 +97,19 @@ pub fn plan(
                 left_alone(cluster, found, &path, &mut problems);
                 let layers = Layers::of(inventory, Some(cluster), Some(found));
                 let settled = layers.settled();
-                let change = Change::update(context, found, &settled, secrets.of(cluster), &path, &mut problems);
+                let change = Change::update(context, found, &settled, &secrets.of(cluster), &path, &mut problems);
                 if !layers.profiles().is_empty() && !change.is_empty() {
                     reach::check_settled(context, &settled, &path, &mut problems);
                 }
                 changes.push(change.given_by(&layers));
             }
             Some(None) if cluster.route() == Route::Capi => {
-                problems.warn(path, "skipped: Rancher Turtles has not imported it yet, and only Turtles can");
+                let why = "Rancher Turtles has not imported it yet, and only Turtles can";
+                problems.warn(path, format!("skipped: {why}"));
+                not_imported.push(LeftOut { id: None, name: cluster.name.clone(), why: why.into() });
             }
             Some(None) => {
-                let change = Change::create(context, cluster, secrets.of(cluster), &path, &mut problems);
+                let change = Change::create(context, cluster, &secrets.of(cluster), &path, &mut problems);
                 // Rancher looks for a second registration before it saves, so it misses one made at the same moment.
                 if let Some(other) =
                     change.creation().and_then(cloud_identity).and_then(|it| registered.insert(it, index))
@@ -139,9 +125,9 @@ pub fn plan(
     let unlisted: Vec<&Observed> =
         observed.iter().filter(|found| !claimed.contains_key(found.id()) && !found.is_removing()).collect();
     reach::check_reach(inventory, observed, &unlisted, &mut problems);
-    let mut plan = problems.clone().or(Plan { changes, warnings: problems, left_out: 0 })?;
+    let mut plan = problems.clone().or(Plan { changes, warnings: problems, not_imported, ..Plan::default() })?;
     if inventory.profiles().iter().any(|scoped| scoped.reaches_rancher) {
-        reach::add_unlisted(context, inventory, &unlisted, &mut plan);
+        reach::add_unlisted(context, inventory, secrets, &unlisted, &mut plan);
     }
     Ok(plan)
 }
@@ -155,9 +141,14 @@ pub fn find<'a>(observed: &'a [Observed], name: &str) -> Result<&'a Observed, St
     prefer_present(&mut namesakes);
     match (observed.iter().find(|found| found.id() == name), &namesakes[..]) {
         (Some(found), _) | (None, &[found]) => Ok(found),
-        (None, []) => Err(format!("Rancher shows you no cluster {}; the cluster list has them all", quoted(name))),
+        (None, []) => Err(not_found(name)),
         (None, several) => Err(ambiguous(several)),
     }
+}
+
+/// What to say of a name or an id that none of the user's clusters has.
+pub fn not_found(name: &str) -> String {
+    format!("cluster {} was not found, or you lack access", quoted(name))
 }
 
 /// Drops the clusters that are being removed, unless there is no other of their name.
@@ -172,7 +163,7 @@ pub fn reach_of(inventory: &Inventory) -> impl Fn(&Observed) -> bool {
     let ids: HashSet<&str> = inventory.clusters().iter().filter_map(|cluster| cluster.id.as_deref()).collect();
     move |found| {
         let is_listed = ids.contains(found.id()) || inventory.get(&found.name().to_ascii_lowercase()).is_some();
-        is_listed || inventory.profiles().iter().any(|scoped| scoped.reaches_rancher && scoped.reaches(found))
+        is_listed || inventory.profiles().iter().any(|scoped| scoped.reaches_rancher && found.is_reached_by(scoped))
     }
 }
 
@@ -192,12 +183,12 @@ fn counterpart<'a>(
         )),
         (Some(id), None, [other, ..]) => Err(format!("Rancher's cluster of this name is {}, not {id}", other.id())),
         (_, _, []) if cluster.route() == Route::Existing => {
-            Err("Rancher shows you no such cluster, and route `existing` never creates one".into())
+            Err("this cluster was not found, or you lack access to it, and route `existing` never creates one".into())
         }
         (_, _, []) => Ok(None),
         (None, _, [found]) if found.is_described_by(cluster) => Ok(Some(found)),
         (None, _, [found]) => Err(format!(
-            "Rancher has another cluster of this name ({}, {}); choose another name{OR_GIVE_ID}",
+            "Rancher has another cluster of this name ({}, {}); choose another name, or edit that one by its id",
             found.id(),
             found.kind().title()
         )),
@@ -207,7 +198,7 @@ fn counterpart<'a>(
 
 /// What tells a cluster that is to be registered from every other in the clouds.
 fn cloud_identity(creation: &Creation) -> Option<String> {
-    let configs = Cloud::ALL.map(|cloud| &creation.object["spec"][cloud.config_field()]);
+    let configs = Cloud::ALL.map(|cloud| &creation.object.expose()["spec"][cloud.config_field()]);
     configs.iter().find(|config| !config.is_null()).map(ToString::to_string)
 }
 

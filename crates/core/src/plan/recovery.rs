@@ -3,36 +3,34 @@
 //! They state the values that the agent is to have, so they are right whether or not Rancher has put those back
 //! already. `kubectl rollout undo` is not: after Rancher's own undo it returns to the revision that failed.
 
-use serde_json::Value;
+use drover_model::{
+    setting::{Setting, secrets},
+    text::{
+        json::{self, Json},
+        shell_word,
+    },
+};
+use serde_json::{Value, json};
 
-use super::{
-    Change,
-    change::Edit,
-    field::{ENV_VARS, IMAGE_OVERRIDE},
-    json::{self, Json},
-    logins, risk,
-};
-use crate::{
-    json::json,
-    render::{AGENT_NAME, AGENT_NAMESPACE, agent::CONTAINER, shell_word},
-};
+use super::{Change, Edit, risk};
+use crate::render::{AGENT_NAME, AGENT_NAMESPACE, agent::CONTAINER};
 
 /// Which values of a change the agent is to have.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Side {
+pub(crate) enum Side {
     Before,
     After,
 }
 
 impl Change {
     /// The commands that give the cluster agent one side of the edits that can cut it off, one to a line.
-    pub(super) fn recovery(&self, side: Side) -> String {
+    pub(crate) fn recovery(&self, side: Side) -> String {
         let (mut assignments, mut container) = (Vec::new(), Value::Null);
-        for Edit { field, before, after } in self.edits.iter().filter(|edit| risk::can_cut_off(edit)) {
+        for Edit { setting, before, after } in self.edits.iter().filter(|edit| risk::can_cut_off(edit)) {
             let (wanted, other) = if side == Side::Before { (before, after) } else { (after, before) };
-            match field.as_str() {
-                ENV_VARS => variables(wanted, other, &mut assignments, &mut container),
-                IMAGE_OVERRIDE => container["image"] = wanted.as_str().unwrap_or(self.deployed_image()).into(),
+            match setting {
+                Setting::Variables => variables(wanted, other, &mut assignments, &mut container),
+                Setting::ImageOverride => container["image"] = wanted.as_str().unwrap_or(self.deployed_image()).into(),
                 _ => container["resources"] = replacing(wanted),
             }
         }
@@ -50,7 +48,7 @@ impl Change {
     }
 
     fn deployed_image(&self) -> &str {
-        self.base().map_or("", |base| base.management().text("status.agentImage"))
+        self.base().map_or("", |base| &base.management().status.agent_image)
     }
 }
 
@@ -63,7 +61,7 @@ fn variables(wanted: &Value, other: &Value, assignments: &mut Vec<String>, conta
         let name = variable.text("name");
         if variable.has("valueFrom") {
             references.push(json!({"name": name, "value": Value::Null, "valueFrom": variable["valueFrom"]}));
-        } else if logins::hidden(&logins::masked(variable)) == **variable {
+        } else if secrets::masked(variable) == **variable {
             assignments.push(format!("{name}={}", shell_word(variable.text("value"))));
         } else {
             // The shell stops with this message unless the user has supplied the secret.

@@ -1,22 +1,17 @@
 //! What could go wrong with a change, and the way back, to be shown before it is saved.
 
+use drover_model::{
+    file::{Agent, OptIn, proxy},
+    rancher::ClusterKind,
+    secret::variable,
+    setting::{AgentSetting, Setting, entry::Entry, secrets},
+    text::json::Json,
+};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{
-    Change, ClusterKind,
-    change::Edit,
-    field::{ENV_VARS, IMAGE_OVERRIDE, REGISTRY_URL},
-    json::Json,
-    layers::entry::Entry,
-    logins,
-    recovery::Side,
-};
-use crate::{
-    model::{Agent, OptIn},
-    proxy,
-    turtles::Release,
-};
+use super::{Change, Edit, recovery::Side};
+use crate::{status::applied, turtles::Release};
 
 const AFTER_CUT_OFF: &str = "Undo the change in Rancher. Only if the cluster is still disconnected a minute later, give its \
                              agent the values from before the change, with a kubeconfig that does not go through Rancher:";
@@ -40,19 +35,21 @@ pub struct Risk {
 impl Change {
     /// The risks, the severe ones first.
     pub fn risks(&self) -> Vec<Risk> {
-        let Some(base) = self.base().filter(|base| base.has_connected()) else { return Vec::new() };
+        let Some(base) = self.base().filter(|base| base.has_connected()) else {
+            return Vec::from_iter(self.loses_secret());
+        };
         let restarts = self.restarts();
         let any = |test: fn(&Edit) -> bool| self.edits.iter().any(test);
         let risk = |is_severe, what, way_back| Risk { is_severe, what, way_back, command: None };
         let worked_before = base.has_tunnel() && !self.is_undo;
         let (side, way_back) = if worked_before { (Side::Before, AFTER_CUT_OFF) } else { (Side::After, IF_CUT_OFF) };
         let cut_off = |what| Risk { command: Some(self.recovery(side)), ..risk(true, what, way_back) };
-        let day2_choice = self.edits.iter().find(|edit| edit.field.as_str() == OptIn::Day2Operations.key());
+        let day2_choice = self.edits.iter().find(|edit| edit.setting == Setting::OptIn(OptIn::Day2Operations));
         let keeps_day2 = day2_choice.and_then(|edit| edit.after.as_bool()).unwrap_or(self.has_day2_operations);
         let reruns_installer = self.has_day2_operations && keeps_day2 && self.touches_node_plans();
         let has_copied_labels = base.kind() == ClusterKind::Capi && Release::of(base.version()).copies_labels();
         let restarts_agent = restarts.contains(&Agent::Cluster);
-        let moves = |agent: Agent| restarts.contains(&agent) && (self.touches(agent.key()) || self.touches("registry"));
+        let moves = |agent: Agent| restarts.contains(&agent) && (self.touches_agent(agent) || self.touches_registry());
         let risks = [
             (restarts_agent && any(changes_connection)).then(|| {
                 cut_off(
@@ -72,13 +69,7 @@ impl Change {
                      this image when Rancher is upgraded.",
                 )
             }),
-            any(|edit| logins::is_dropped(&edit.before, &edit.after)).then(|| {
-                risk(
-                    true,
-                    "This removes or replaces a password, and an undo record keeps none.",
-                    "Have the old one at hand, and give it again.",
-                )
-            }),
+            self.loses_secret(),
             self.rolls_nodes().then(|| {
                 risk(
                     true,
@@ -104,7 +95,7 @@ impl Change {
                     "Set `day2Operations: true`, which installs it again.",
                 )
             }),
-            (base.kind() == ClusterKind::Legacy && self.touches(ENV_VARS)).then(|| {
+            (base.kind() == ClusterKind::Legacy && self.touches(&Setting::Variables)).then(|| {
                 risk(true, "On RKE1 this also replaces the agent on every node.", "Undo the change.")
             }),
             moves(Agent::Fleet).then(|| {
@@ -114,7 +105,7 @@ impl Change {
                     "Undo the change.",
                 )
             }),
-            (has_copied_labels && self.touches("labels")).then(|| {
+            (has_copied_labels && any(|edit| matches!(edit.setting, Setting::Label(_)))).then(|| {
                 risk(
                     false,
                     "Turtles copies the Cluster API cluster's labels to Rancher, and so reverts a change to one of those.",
@@ -132,55 +123,84 @@ impl Change {
         risks.into_iter().flatten().collect()
     }
 
+    /// The commands that bring the cluster agent back if this change has cut it off, or is too late to reach it.
+    pub fn recovery_command(&self) -> Option<String> {
+        self.risks().into_iter().find_map(|risk| risk.command)
+    }
+
+    fn loses_secret(&self) -> Option<Risk> {
+        let is_lost =
+            self.rotates_login || self.edits.iter().any(|edit| secrets::is_dropped(&edit.before, &edit.after));
+        is_lost.then_some(Risk {
+            is_severe: true,
+            what: "This removes or replaces a password or another secret. An undo record keeps none, so undo cannot restore it.",
+            way_back: "Have the old one at hand, and give it again.",
+            command: None,
+        })
+    }
+
+    /// Whether it could leave an agent with no node: it removes a toleration, or sets an affinity or resources.
+    pub fn moves_agents(&self) -> bool {
+        use AgentSetting::{Affinity, Resources, Tolerations};
+        self.edits.iter().any(|edit| match edit.setting {
+            Setting::Agent(_, Tolerations) => !applied::holds_all(&edit.after, &edit.before),
+            Setting::Agent(_, Affinity | Resources) => !edit.after.is_null(),
+            _ => false,
+        })
+    }
+
     /// Whether it changes the plan of every node of an RKE2 or K3s cluster that Rancher runs.
-    pub(super) fn rolls_nodes(&self) -> bool {
+    pub(crate) fn rolls_nodes(&self) -> bool {
         self.base().is_some_and(|base| base.kind().has_managed_nodes()) && self.touches_node_plans()
     }
 
     /// Whether it changes a setting that Rancher passes on to its system agent.
     fn touches_node_plans(&self) -> bool {
-        self.touches(ENV_VARS) || self.touches(REGISTRY_URL)
+        self.touches(&Setting::Variables) || self.touches(&Setting::RegistryUrl)
     }
 }
 
 /// Whether an edit can replace a working agent with one that cannot connect.
-pub(super) fn can_cut_off(edit: &Edit) -> bool {
+pub(crate) fn can_cut_off(edit: &Edit) -> bool {
     changes_connection(edit) || tightens_limits(edit) || overrides_image(edit)
 }
 
 /// Whether this is a part of such an edit that can do so.
-pub(super) fn is_vital(entry: &Entry<'_>) -> bool {
+pub(crate) fn is_vital(entry: &Entry<'_>) -> bool {
     let first = entry.steps.first().copied().unwrap_or_default();
-    if entry.field.as_str() == ENV_VARS { steers_connection(first) } else { first == "limits" }
+    if *entry.setting == Setting::Variables { steers_connection(first) } else { first == "limits" }
 }
 
 /// Whether the agent's connection depends on this variable: the proxy, trust, or Rancher's own.
-fn steers_connection(name: &str) -> bool {
+pub(crate) fn steers_connection(name: &str) -> bool {
     let name = name.to_ascii_uppercase();
     let prefixes =
         ["CATTLE_", "SSL_", "CURL_", "KUBERNETES_", "GODEBUG", "STRICT_VERIFY", "ALL_PROXY", proxy::NO_PROXY];
-    proxy::names_proxy(&name) || prefixes.iter().any(|prefix| name.starts_with(prefix))
+    variable::names_proxy(&name) || prefixes.iter().any(|prefix| name.starts_with(prefix))
 }
 
 /// Those of a list of variables that the agent's connection depends on.
-pub(super) fn connection_variables(list: &Value) -> impl Iterator<Item = &Value> {
+pub(crate) fn connection_variables(list: &Value) -> impl Iterator<Item = &Value> {
     list.as_array().into_iter().flatten().filter(|variable| steers_connection(variable.text("name")))
 }
 
 fn changes_connection(edit: &Edit) -> bool {
     let [before, after] = [&edit.before, &edit.after].map(|list| connection_variables(list).collect::<Vec<_>>());
     let is_same = before.len() == after.len() && before.iter().all(|variable| after.contains(variable));
-    edit.field.as_str() == ENV_VARS && !is_same
+    edit.setting == Setting::Variables && !is_same
 }
 
 fn overrides_image(edit: &Edit) -> bool {
-    edit.field.as_str() == IMAGE_OVERRIDE && !edit.after.is_null()
+    edit.setting == Setting::ImageOverride && !edit.after.is_null()
 }
 
 fn tightens_limits(edit: &Edit) -> bool {
     let is_lower = |resource: &str| {
-        let limit = |side: &Value| side.at("limits").text(resource).parse::<crate::Amount>().ok().map(|a| a.millis());
+        let limit = |side: &Value| {
+            side.at("limits").text(resource).parse::<drover_model::kubernetes::Amount>().ok().map(|a| a.millis())
+        };
         limit(&edit.after).is_some_and(|new| limit(&edit.before).is_none_or(|old| new < old))
     };
-    edit.field.as_str() == "clusterAgent.overrideResourceRequirements" && ["memory", "cpu"].into_iter().any(is_lower)
+    edit.setting == Setting::Agent(Agent::Cluster, AgentSetting::Resources)
+        && ["memory", "cpu"].into_iter().any(is_lower)
 }

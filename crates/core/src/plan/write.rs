@@ -1,18 +1,19 @@
 //! The request bodies that carry out a change, for Kubernetes and for Norman.
 
-use serde_json::Value;
+use drover_model::{
+    file::{Agent, Cluster, Settings, bookkeeping::FORCE_DEPLOY, identity},
+    rancher::{
+        Object, Observed,
+        places::{self, Place},
+    },
+    secret::Secret,
+    setting::Setting,
+    text::json::{self, Json},
+};
+use serde_json::{Value, json};
 
-use super::{
-    Change, Object, Observed,
-    field::REGISTRY_URL,
-    json::{self, Json},
-    places,
-};
-use crate::{
-    identity,
-    json::json,
-    model::{Agent, Cluster, Settings, bookkeeping::FORCE_DEPLOY},
-};
+use super::Change;
+use crate::status::applied;
 
 /// How deep a setting lies in an object, as in `spec`, an agent, its tolerations.
 const SETTING_DEPTH: usize = 3;
@@ -23,7 +24,7 @@ pub struct Creation {
     /// The cluster as the user described it.
     pub cluster: Cluster,
     /// Its primary object. It may hold a proxy's password.
-    pub object: Value,
+    pub object: Secret<Value>,
 }
 
 /// One write to one of a cluster's objects. Its bodies may hold a proxy's password.
@@ -38,48 +39,49 @@ impl Change {
     /// The writes to an existing cluster, in order. Nearly always there is one.
     ///
     /// Where the provisioning object is primary, a forced deploy is not among them: that is [`Write::force_deploy`],
-    /// once [`Observed::is_synced`].
+    /// once [`is_synced`].
     pub fn writes(&self) -> Vec<Write> {
         let Some(base) = self.base() else { return Vec::new() };
-        let mut writes = [Object::Management, Object::Provisioning].map(|object| Write::to(base, object));
+        let mut management = Write::to(base, Object::Management);
+        let mut provisioning = Write::to(base, Object::Provisioning);
         for edit in &self.edits {
             // Annotations are strings.
             let value = edit.after.as_bool().map_or_else(|| edit.after.clone(), |flag| flag.to_string().into());
-            for (object, path) in places::of(base, &edit.field) {
-                let after = &mut writes[object as usize].after;
+            for Place { object, path } in places::of(base, &edit.setting) {
+                let after = match object {
+                    Object::Management => &mut management.after,
+                    Object::Provisioning => &mut provisioning.after,
+                };
                 json::put(after, &path, value.clone());
                 // Rancher notices that an agent's settings are gone only if no empty map is left behind.
                 let is_emptied = json::entries(json::get(after, &path[..2])).all(|(_, part)| part.is_null());
-                if edit.field.agent().is_some() && is_emptied {
+                if edit.setting.agent().is_some() && is_emptied {
                     json::put(after, &path[..2], Value::Null);
                 }
             }
         }
         if base.primary() == Object::Management {
-            let management = &mut writes[Object::Management as usize];
             if self.forces_deploy() {
                 management.force();
             }
             // An import that began as a provisioning cluster has its images pinned, which would beat the registry.
-            if self.touches(REGISTRY_URL) && !identity::is_management_id(base.id()) {
+            if self.touches(&Setting::RegistryUrl) && !identity::is_management_id(base.id()) {
                 json::put(&mut management.after, &["spec", "desiredAgentImage"], "".into());
                 if management.before.has("spec.desiredAssetsImage") {
                     json::put(&mut management.after, &["spec", "desiredAssetsImage"], "".into());
                 }
             }
         }
-        writes.into_iter().filter(|write| write.before != write.after).collect()
+        [management, provisioning].into_iter().filter(|write| write.before != write.after).collect()
     }
 }
 
-impl Observed {
-    /// Whether the management object has the cluster agent's settings of the primary one yet.
-    pub fn is_synced(&self) -> bool {
-        let [primary, management] = [self.primary(), Object::Management].map(|object| {
-            super::applied::settings(Agent::Cluster, &self.object(object)["spec"][Agent::Cluster.rancher_field()])
-        });
-        primary == management
-    }
+/// Whether a cluster's management object has the cluster agent's settings of its primary object yet.
+pub fn is_synced(cluster: &Observed) -> bool {
+    let settings_in = |object| {
+        applied::settings(Agent::Cluster, &cluster.expose_object(object)["spec"][Agent::Cluster.rancher_field()])
+    };
+    settings_in(cluster.primary()) == settings_in(Object::Management)
 }
 
 impl Write {
@@ -120,7 +122,7 @@ impl Write {
     }
 
     fn to(observed: &Observed, object: Object) -> Self {
-        Self { object, before: observed.object(object).clone(), after: observed.object(object).clone() }
+        Self { object, before: observed.expose_object(object).clone(), after: observed.expose_object(object).clone() }
     }
 
     fn force(&mut self) {
@@ -131,7 +133,7 @@ impl Write {
 impl Creation {
     /// The body of Norman's `POST`, where the spec, the labels and the annotations lie at the top.
     pub fn norman(&self, settings: &Settings) -> Value {
-        let mut body = self.object.at("spec").clone();
+        let mut body = self.object.expose().at("spec").clone();
         // Naming a workspace takes a right that standard users lack, even for the one that Rancher would choose.
         if body.text("fleetWorkspaceName") == settings.default_workspace() {
             json::put(&mut body, &["fleetWorkspaceName"], Value::Null);
@@ -140,7 +142,7 @@ impl Creation {
         body["type"] = "cluster".into();
         body["name"] = self.cluster.name.as_str().into();
         for key in ["labels", "annotations"] {
-            json::put(&mut body, &[key], self.object["metadata"][key].clone());
+            json::put(&mut body, &[key], self.object.expose()["metadata"][key].clone());
         }
         body
     }

@@ -1,18 +1,19 @@
 //! The objects that Rancher's import URL serves, with the agent's [features](super::features) added.
 
+use drover_model::{
+    file::{Agent, Cluster, DisruptionBudget},
+    secrets_file::ClusterSecrets,
+    server::{Server, effective},
+    version::Capability,
+};
 use md5::Md5;
-use serde_json::Value;
+use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::{
     environment::environment,
     object::{Metadata, Object, present},
     pull_secret, rbac,
-};
-use crate::{
-    Capability, ClusterSecrets, Login, Server, effective,
-    json::json,
-    model::{Agent, Cluster, DisruptionBudget},
 };
 
 /// The namespace of the cluster agent.
@@ -22,6 +23,12 @@ pub const AGENT_NAME: &str = "cattle-cluster-agent";
 /// What the names of Rancher's clean-up Job and its rights start with. The Job is in the namespace `default`, and
 /// deletes any agent that is there when it runs.
 pub const CLEANUP_JOB: &str = "cattle-cleanup-";
+/// What Rancher does to a connected cluster that is deleted from it.
+pub(crate) const CLEANUP_JOB_EFFECT: &str = "Rancher starts a clean-up Job on the cluster. About a minute later it deletes `cattle-system`, \
+    `cattle-fleet-system`, `cattle-impersonation-system`, `cattle-prometheus`, `cattle-logging` and \
+    `cattle-turtles-system` with all that they hold, even if the cluster has been imported again by then. It has ended \
+    when `kubectl -n default get jobs` no longer lists it. Kubeconfigs that go through Rancher stop working, so have one \
+    that does not.";
 pub(crate) const CONTAINER: &str = "cluster-register";
 pub(super) const SERVICE_ACCOUNT: &str = "cattle";
 
@@ -46,7 +53,7 @@ pub fn agent_objects(server: &Server, cluster: &Cluster, secrets: &ClusterSecret
     let scheduling = cluster.agent(Agent::Cluster).and_then(|own| own.scheduling_customization.as_ref());
     objects.extend(scheduling.and_then(|own| own.pod_disruption_budget.as_ref()).map(budget));
     let pull = pull.as_ref().map(|(name, _)| name.as_str());
-    objects.extend(workload(server, cluster, secrets.proxy.as_ref(), &credentials, pull));
+    objects.extend(workload(server, cluster, secrets, &credentials, pull));
     objects
 }
 
@@ -65,11 +72,11 @@ pub(crate) fn foundation(server: &Server) -> Vec<Value> {
 pub(crate) fn workload(
     server: &Server,
     cluster: &Cluster,
-    proxy: Option<&Login>,
+    secrets: &ClusterSecrets,
     credentials: &str,
     pull: Option<&str>,
 ) -> [Value; 2] {
-    [deployment(pod(server, cluster, proxy, credentials, pull)), service()]
+    [deployment(pod(server, cluster, secrets, credentials, pull)), service()]
 }
 
 /// The name of the Secret in which a manifest holds `token`. Rancher's own deployment uses another.
@@ -98,7 +105,7 @@ fn budget(own: &DisruptionBudget) -> Value {
         .with([("spec", spec)])
 }
 
-fn pod(server: &Server, cluster: &Cluster, proxy: Option<&Login>, credentials: &str, pull: Option<&str>) -> Value {
+fn pod(server: &Server, cluster: &Cluster, secrets: &ClusterSecrets, credentials: &str, pull: Option<&str>) -> Value {
     const VOLUME: &str = "cattle-credentials";
     let placement =
         effective::placement(Agent::Cluster, cluster.agent(Agent::Cluster), &server.version, &server.settings);
@@ -117,7 +124,7 @@ fn pod(server: &Server, cluster: &Cluster, proxy: Option<&Login>, credentials: &
         }]);
     }
     let container = present([
-        ("env", json!(environment(server, cluster, proxy, credentials, pull))),
+        ("env", json!(environment(server, cluster, secrets, credentials, pull))),
         ("image", image(server, cluster).into()),
         ("imagePullPolicy", "IfNotPresent".into()),
         ("name", CONTAINER.into()),

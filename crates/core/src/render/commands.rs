@@ -1,11 +1,13 @@
 //! Commands for a POSIX shell, and one for PowerShell. Every value that a user gave is quoted.
 
-use super::{AGENT_NAME, AGENT_NAMESPACE, CLEANUP_JOB, File, Usage, rbac::ADMIN_BINDING};
-use crate::{
-    ClusterSecrets, Server,
-    model::{Cluster, EnvVar},
-    proxy,
+use drover_model::{
+    file::{Cluster, EnvVar, proxy},
+    secrets_file::ClusterSecrets,
+    server::Server,
+    text::shell_word,
 };
+
+use super::{AGENT_NAME, AGENT_NAMESPACE, CLEANUP_JOB, File, Usage, rbac::ADMIN_BINDING};
 
 /// The command that joins a machine to a custom cluster.
 #[derive(Clone, Debug, PartialEq)]
@@ -22,7 +24,7 @@ impl File {
         let kubectl = format!("kubectl --context {}", shell_word(context));
         let file = shell_word(&self.name);
         match &self.usage {
-            Usage::Bootstrap => Some(bootstrap_command(&kubectl, &file)),
+            Usage::Bootstrap => Some(bootstrap_command(&kubectl, &file, &self.credentials)),
             // Server-side apply stops at a field that someone else has set, and keeps the token out of annotations.
             Usage::RancherObjects => Some(format!("{kubectl} apply --server-side --field-manager=drover -f {file}")),
             Usage::CapiPatch { name, namespace } => Some(format!(
@@ -34,7 +36,10 @@ impl File {
 }
 
 /// Creates the agent, unless the cluster has one, hosts a Rancher, or has a Job that would delete the agent again.
-fn bootstrap_command(kubectl: &str, file: &str) -> String {
+/// An agent that still uses the manifest's own Secret, `credentials`, has not been taken over by Rancher, so it is
+/// replaced: that is how a correction reaches one that never connected.
+fn bootstrap_command(kubectl: &str, file: &str, credentials: &str) -> String {
+    let credentials = shell_word(credentials);
     let refusal =
         "Nothing was created: this cluster hosts a Rancher, or an earlier clean-up Job would delete the agent.";
     // `create` never changes what exists, so this is safe even if the look-up fails for another reason.
@@ -45,6 +50,9 @@ fn bootstrap_command(kubectl: &str, file: &str) -> String {
         "if {kubectl} -n {AGENT_NAMESPACE} get service/rancher -o name 2>/dev/null ||\n  \
            {kubectl} -n default get jobs -o name | grep /{CLEANUP_JOB}; then\n  \
            echo '{refusal}' >&2; false\n\
+         elif {kubectl} -n {AGENT_NAMESPACE} get deployment/{AGENT_NAME} -o jsonpath='{{..secretName}}' 2>/dev/null |\n  \
+           grep -qw {credentials}; then\n  \
+           {kubectl} apply -f {file}\n\
          else\n  \
            {kubectl} -n {AGENT_NAMESPACE} get deployment/{AGENT_NAME} clusterrolebinding/{ADMIN_BINDING} 2>/dev/null ||\n  \
            {kubectl} create --save-config -f {file} ||\n  \
@@ -61,7 +69,7 @@ pub(crate) fn node_commands(server: &Server, cluster: &Cluster, secrets: &Cluste
         ("Control plane", "--controlplane"),
         ("Worker", "--worker"),
     ];
-    let variables = proxy::with_login(cluster.env_vars(), secrets.proxy.as_ref());
+    let variables = secrets.fill(cluster.env_vars());
     let set: Vec<&EnvVar> = variables.iter().filter(|variable| !proxy::value_of(variable).is_empty()).collect();
     let environment: String =
         set.iter().map(|variable| format!("{}={} ", variable.name, shell_word(proxy::value_of(variable)))).collect();
@@ -96,14 +104,8 @@ fn windows_command(server: &Server, variables: &[&EnvVar], token: &str) -> Strin
 }
 
 /// `text` as a literal string of PowerShell, which also takes curly single quotes for quotes.
-fn powershell_word(text: &str) -> String {
+pub(super) fn powershell_word(text: &str) -> String {
     let quotes = ['\'', '\u{2018}', '\u{2019}', '\u{201a}', '\u{201b}'];
     let escaped = quotes.iter().fold(text.to_owned(), |text, quote| text.replace(*quote, &format!("{quote}{quote}")));
     format!("'{escaped}'")
-}
-
-/// `text` as one word of a shell command.
-pub fn shell_word(text: &str) -> String {
-    // No argument can hold NUL, the only character that cannot be quoted.
-    shlex::try_quote(&text.replace('\0', "")).unwrap_or_default().into_owned()
 }

@@ -1,17 +1,19 @@
 //! The cluster agent's variables, in Rancher's order.
 
-use super::{features, pull_secret};
-use crate::{
-    Capability, Login, Server,
-    json::json,
-    model::{Cluster, EnvVar, TlsMode},
-    proxy,
+use drover_model::{
+    file::{Cluster, EnvVar, TlsMode, proxy},
+    secrets_file::ClusterSecrets,
+    server::Server,
+    version::Capability,
 };
+use serde_json::json;
+
+use super::{features, pull_secret};
 
 pub(super) fn environment(
     server: &Server,
     cluster: &Cluster,
-    proxy_login: Option<&Login>,
+    secrets: &ClusterSecrets,
     credentials: &str,
     pull_secret: Option<&str>,
 ) -> Vec<EnvVar> {
@@ -44,7 +46,7 @@ pub(super) fn environment(
     ];
     let mut variables = Vec::from_iter(features::variable(server, cluster));
     variables.extend(rancher.iter().filter_map(|(name, value)| Some(proxy::variable(name, (*value)?))));
-    variables.extend(proxy::with_login(cluster.env_vars(), proxy_login));
+    variables.extend(secrets.fill(cluster.env_vars()));
     if !variables.iter().any(|variable| variable.name == STRICT_VERIFY) {
         let is_strict = settings.agent_tls_mode.unwrap_or_default() == TlsMode::Strict;
         variables.push(proxy::variable(STRICT_VERIFY, is_strict.to_string()));

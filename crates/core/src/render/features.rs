@@ -3,10 +3,10 @@
 //! Rancher's import manifest lacks it, and Rancher adds it when it rewrites the agent. So applying that manifest again
 //! disconnects the cluster. Drover's manifests carry it from the start.
 
-use crate::{
-    Capability, Server,
-    model::{Cluster, EnvVar},
-    proxy,
+use drover_model::{
+    file::{Cluster, EnvVar, proxy},
+    server::Server,
+    version::Capability,
 };
 
 /// The variable's name.

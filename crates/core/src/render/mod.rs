@@ -13,21 +13,40 @@ mod object;
 mod rancher;
 mod rbac;
 
-use std::collections::HashSet;
-
+pub(crate) use agent::CLEANUP_JOB_EFFECT;
 pub use agent::{AGENT_NAME, AGENT_NAMESPACE, CLEANUP_JOB, agent_objects};
 pub use archive::archive;
+pub use commands::NodeCommand;
 pub(crate) use commands::node_commands;
-pub use commands::{NodeCommand, shell_word};
 pub(crate) use file::objects_file;
 pub use file::{File, Output, Usage};
-pub(crate) use rancher::{cluster_object, known_id, rancher_objects};
+pub(crate) use rancher::{Existence, cluster_object, known_id, rancher_objects, registry_secret};
 pub(crate) use sides::{check_id, rancher_side};
 
-pub use crate::export::format::Format;
-use crate::{ClusterSecrets, Inventory, Problems, Secrets, export::Repository, model::Cluster};
+use drover_model::{
+    file::Cluster,
+    inventory::Inventory,
+    secrets_file::{ClusterSecrets, Missing},
+    tree::Problems,
+};
+
+/// Where an export will live in Git. Argo CD and Flux are told to look there.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Repository {
+    /// The repository's address. Only Argo CD needs it.
+    pub url: String,
+    /// The export's folder within it.
+    pub path: String,
+}
+
+impl Default for Repository {
+    fn default() -> Self {
+        Self { url: "https://git.example.com/REPOSITORY.git".into(), path: "drover".into() }
+    }
+}
 
 /// What a format is given to render one cluster.
+#[derive(Clone, Copy)]
 pub(crate) struct Request<'a> {
     pub inventory: &'a Inventory,
     pub cluster: &'a Cluster,
@@ -36,78 +55,12 @@ pub(crate) struct Request<'a> {
 }
 
 impl Request<'_> {
-    /// Whether the proxy needs a login that neither file gives.
-    pub fn lacks_login(&self) -> bool {
-        self.cluster.proxy_login && self.secrets.proxy.is_none() && crate::proxy::lacks_login(self.cluster.env_vars())
+    /// A secret that the cluster's variables need and that neither file gives.
+    pub fn missing_secret(&self) -> Option<Missing> {
+        Missing::among(&self.secrets.fill(self.cluster.env_vars()), self.cluster.proxy_login)
     }
 
     pub fn refuse(&self, message: &str) -> Result<(), Problems> {
         Err(Problems::one(self.inventory.path_of(self.cluster), message))
-    }
-}
-
-/// Renders one cluster of `inventory`.
-///
-/// # Errors
-/// A secret that this format needs is missing, the cluster needs an `id`, or the format cannot hold a setting safely.
-pub fn render(inventory: &Inventory, cluster: &Cluster, secrets: &Secrets, format: Format) -> Result<Output, Problems> {
-    let request = Request { inventory, cluster, secrets: secrets.of(cluster), repository: &Repository::default() };
-    format.check(&request).map(|()| format.render(&request))
-}
-
-/// Finds what would stop [`render`], without rendering.
-///
-/// # Errors
-/// As [`render`].
-pub fn check(inventory: &Inventory, cluster: &Cluster, secrets: &Secrets, format: Format) -> Result<(), Problems> {
-    format.check(&Request { inventory, cluster, secrets: secrets.of(cluster), repository: &Repository::default() })
-}
-
-/// Renders `clusters` of `inventory`, each only when it is asked for. A file that they share comes with the first.
-///
-/// # Errors
-/// What would stop any of them, so that a run over many clusters writes all or nothing.
-pub fn render_all<'a>(
-    inventory: &'a Inventory,
-    clusters: &'a [Cluster],
-    secrets: &'a Secrets,
-    format: Format,
-    repository: &'a Repository,
-) -> Result<Outputs<'a>, Problems> {
-    let outputs = Outputs { inventory, clusters, secrets, format, repository, shared: HashSet::new() };
-    let refusals = clusters.iter().filter_map(|cluster| format.check(&outputs.request(cluster)).err());
-    refusals.flatten().collect::<Problems>().or(outputs)
-}
-
-/// Clusters that have passed a format's checks. Iterating renders them.
-#[derive(Clone)]
-pub struct Outputs<'a> {
-    inventory: &'a Inventory,
-    clusters: &'a [Cluster],
-    secrets: &'a Secrets,
-    format: Format,
-    repository: &'a Repository,
-    shared: HashSet<String>,
-}
-
-impl<'a> Outputs<'a> {
-    /// Parts of `size` clusters, to render side by side. Each brings its own copy of the shared files.
-    pub fn parts(&self, size: usize) -> Vec<Self> {
-        self.clusters.chunks(size).map(|clusters| Self { clusters, ..self.clone() }).collect()
-    }
-
-    fn request(&self, cluster: &'a Cluster) -> Request<'a> {
-        Request { inventory: self.inventory, cluster, secrets: self.secrets.of(cluster), repository: self.repository }
-    }
-}
-
-impl<'a> Iterator for Outputs<'a> {
-    type Item = (&'a Cluster, Output);
-
-    fn next(&mut self) -> Option<Self::Item> {
-        let cluster = self.clusters.split_off_first()?;
-        let mut output = self.format.render(&self.request(cluster));
-        output.files.retain(|file| file.usage != Usage::SharedExport || self.shared.insert(file.name.clone()));
-        Some((cluster, output))
     }
 }

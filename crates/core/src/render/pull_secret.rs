@@ -1,14 +1,17 @@
 //! Where a cluster's images come from, and the Secret that logs in there.
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use secrecy::ExposeSecret;
-use serde_json::Value;
+use drover_model::{
+    file::{Cluster, identity::takes_registry_login},
+    kubernetes::names,
+    secret::Login,
+    secrets_file::ClusterSecrets,
+    server::Server,
+};
+use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::object::{Metadata, Object};
-use crate::{
-    ClusterSecrets, Login, Server, json::json, model::Cluster, secrets::takes_registry_login, validate::names,
-};
 
 /// The type of a Secret that logs in to a registry.
 pub(crate) const TYPE: &str = "kubernetes.io/dockerconfigjson";
@@ -63,7 +66,7 @@ pub(crate) fn copy_name(source: &str) -> String {
 }
 
 pub(super) fn secret(metadata: Metadata, registry: &str, login: &Login) -> Value {
-    let (username, password) = (&login.username, login.password.expose_secret());
+    let (username, password) = (&login.username, login.password.expose());
     let auth = BASE64_STANDARD.encode(format!("{username}:{password}"));
     let config = go_json(&json!({"auths": {registry: {"username": username, "password": password, "auth": auth}}}));
     Object::secret(metadata, TYPE, &[(".dockerconfigjson", &config)])

@@ -1,41 +1,66 @@
 //! The objects that describe a cluster to Rancher.
 
-use serde_json::Value;
+use drover_model::{
+    file::{Agent, Cluster, OptIn, Route, identity},
+    secrets_file::ClusterSecrets,
+    server::Server,
+    text::yaml::value,
+    version::Capability,
+};
+use serde_json::{Value, json};
 
 use super::{
     object::{Metadata, Object, present},
     pull_secret,
 };
-use crate::{
-    Capability, ClusterSecrets, Server, identity,
-    json::json,
-    model::{Agent, Cluster, OptIn, Route},
-    proxy,
-    yaml::value,
-};
 
 const MANAGEMENT: &str = "management.cattle.io/v3";
 
+/// Whether Rancher is known to have a cluster already.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Existence {
+    /// It has, so its object gets only what the user chose.
+    Exists,
+    /// Applying its object may create it, so that also switches off what Rancher would do unasked.
+    MayBeNew,
+}
+
+impl Existence {
+    /// Only Rancher can have issued a token that came inside a command.
+    pub fn of(secrets: &ClusterSecrets) -> Self {
+        let is_issued = secrets.registration.as_ref().is_some_and(|registration| registration.server.is_some());
+        if is_issued { Self::Exists } else { Self::MayBeNew }
+    }
+}
+
 /// Everything to apply to Rancher's own cluster: any pull secret, the cluster, and a token that Drover chose.
-pub(crate) fn rancher_objects(server: &Server, cluster: &Cluster, secrets: &ClusterSecrets) -> Vec<Value> {
+pub(crate) fn rancher_objects(
+    server: &Server,
+    cluster: &Cluster,
+    secrets: &ClusterSecrets,
+    existence: Existence,
+) -> Vec<Value> {
     let id = known_id(cluster, secrets);
     // A management cluster is known by its id, and a provisioning one by its name, so only the first needs one made up.
-    let derived = (cluster.route() != Route::Custom).then(|| identity::id_of(cluster, &server.url));
-    let mut objects = Vec::new();
-    if let Some((registry, login)) = cluster.registry.as_ref().zip(secrets.registry.as_ref()) {
-        let name = pull_secret::source_names(server, cluster, secrets).into_iter().next().unwrap_or_default();
-        let metadata =
-            Metadata { name: &name, namespace: Some(cluster.workspace(&server.settings)), ..Metadata::default() };
-        objects.push(pull_secret::secret(metadata, &registry.url, login));
-    }
-    objects.push(cluster_object(server, cluster, secrets, id.or(derived.as_deref())));
+    let derived = (cluster.route() != Route::Custom).then(|| identity::id_of(cluster, server.url.as_str()));
+    let mut objects = Vec::from_iter(registry_secret(server, cluster, secrets));
+    objects.push(cluster_object(server, cluster, secrets, id.or(derived.as_deref()), existence));
 
-    // A token that came inside a command is one that Rancher issued, and already knows.
-    let is_chosen = secrets.registration.as_ref().is_some_and(|registration| registration.server.is_none());
+    // Rancher already knows a token that it has issued.
+    let is_chosen = existence == Existence::MayBeNew;
     if let Some((id, token)) = id.zip(secrets.token()).filter(|_| is_chosen && cluster.route() != Route::Capi) {
         objects.extend(token_objects(server, id, token));
     }
     objects
+}
+
+/// The Secret in Rancher's own cluster that holds the login of the cluster's registry, if one was given.
+pub(crate) fn registry_secret(server: &Server, cluster: &Cluster, secrets: &ClusterSecrets) -> Option<Value> {
+    let (registry, login) = cluster.registry.as_ref().zip(secrets.registry.as_ref())?;
+    let name = pull_secret::source_names(server, cluster, secrets).into_iter().next()?;
+    let metadata =
+        Metadata { name: &name, namespace: Some(cluster.workspace(&server.settings)), ..Metadata::default() };
+    Some(pull_secret::secret(metadata, &registry.url, login))
 }
 
 /// Makes Rancher accept `token` from the cluster `id`.
@@ -60,7 +85,13 @@ fn token_objects(server: &Server, id: &str, token: &str) -> Vec<Value> {
 
 /// The cluster's primary object, with only the fields that the user chose: a management cluster or a
 /// provisioning one. Without `id`, Rancher is left to choose one.
-pub(crate) fn cluster_object(server: &Server, cluster: &Cluster, secrets: &ClusterSecrets, id: Option<&str>) -> Value {
+pub(crate) fn cluster_object(
+    server: &Server,
+    cluster: &Cluster,
+    secrets: &ClusterSecrets,
+    id: Option<&str>,
+    existence: Existence,
+) -> Value {
     let mut annotations = cluster.annotations.clone();
     let mut annotate = |key: &str, text: Option<&str>| annotations.extend(text.map(|text| (key.into(), text.into())));
     let namespace = cluster.workspace(&server.settings);
@@ -84,7 +115,8 @@ pub(crate) fn cluster_object(server: &Server, cluster: &Cluster, secrets: &Clust
     } else {
         for opt_in in OptIn::ALL.into_iter().filter(|opt_in| cluster.can_opt_in(*opt_in, &server.version)) {
             // Without the annotation Rancher goes ahead, so an import says no unless the user says yes.
-            let says_no = cluster.route() == Route::Import && !cluster.annotations.contains_key(opt_in.annotation());
+            let is_new_import = cluster.route() == Route::Import && existence == Existence::MayBeNew;
+            let says_no = is_new_import && !cluster.annotations.contains_key(opt_in.annotation());
             let choice = cluster.opt_in(opt_in).or(says_no.then_some(false));
             annotate(opt_in.annotation(), choice.map(|is_on| is_on.to_string()).as_deref());
         }
@@ -96,7 +128,7 @@ pub(crate) fn cluster_object(server: &Server, cluster: &Cluster, secrets: &Clust
         }
     }
     if cluster.agent_env_vars.is_some() {
-        spec["agentEnvVars"] = as_stored(value(&proxy::with_login(cluster.env_vars(), secrets.proxy.as_ref())));
+        spec["agentEnvVars"] = as_stored(value(&secrets.fill(cluster.env_vars())));
     }
     for agent in Agent::ALL {
         if let Some(settings) = cluster.agent(agent) {

@@ -1,8 +1,6 @@
 //! The rights that come with the agent. They are the same in every release and for every cluster.
 
-use serde_json::Value;
-
-use crate::json::json;
+use serde_json::{Value, json};
 
 use super::{
     agent::{AGENT_NAMESPACE, SERVICE_ACCOUNT},

@@ -1,15 +1,18 @@
 //! The two plain formats: what goes on the cluster, and what goes on Rancher's own.
 
-use serde_json::Value;
+use drover_model::{
+    file::{Agent, Cluster, Route, identity},
+    secrets_file::ClusterSecrets,
+    server::Server,
+    text::yaml,
+    tree::Problems,
+    version::Capability,
+};
+use serde_json::{Value, json};
 
 use super::{
-    File, Output, Request, Usage, agent_objects, known_id, node_commands, objects_file, pull_secret, rancher_objects,
-};
-use crate::{
-    Capability, ClusterSecrets, Problems, Server, identity,
-    json::json,
-    model::{Agent, Cluster, Route},
-    yaml,
+    Existence, File, Output, Request, Usage, agent_objects, file::secrets_in, known_id, node_commands, objects_file,
+    pull_secret, rancher_objects,
 };
 
 pub(crate) fn check_agent(request: &Request) -> Result<(), Problems> {
@@ -58,7 +61,9 @@ pub(crate) fn agent_output(request: &Request) -> Output {
             blocks.join("\n")
         );
         let name = format!("{}.nodes.txt", cluster.name);
-        output.files.push(File { name, content, usage: Usage::NodeCommands(commands), secrets: vec![token.into()] });
+        let variables = yaml::value(&secrets.fill(cluster.env_vars()));
+        let file = File::plain(name, content, Usage::NodeCommands(commands));
+        output.files.push(file.holding([token.into()].into_iter().chain(secrets_in(&variables))));
     } else {
         let objects = agent_objects(server, cluster, secrets);
         let header = agent_header(cluster);
@@ -86,7 +91,7 @@ pub(crate) fn agent_header(cluster: &Cluster) -> String {
 
 pub(crate) fn rancher_output(request: &Request) -> Output {
     let Request { inventory, cluster, secrets, .. } = *request;
-    let (objects, mut output) = rancher_side(inventory.server(), cluster, secrets);
+    let (objects, mut output) = rancher_side(inventory.server(), cluster, secrets, Existence::of(secrets));
     if !objects.is_empty() {
         let header = format!("{} as Rancher knows it. Apply this to Rancher's own cluster, `local`.\n", cluster.name)
             + "Deleting the Cluster deletes it from Rancher, so never prune it.";
@@ -97,7 +102,12 @@ pub(crate) fn rancher_output(request: &Request) -> Output {
 }
 
 /// The objects for Rancher's own cluster, if the cluster has any yet, with the notes and any patch that go with them.
-pub(crate) fn rancher_side(server: &Server, cluster: &Cluster, secrets: &ClusterSecrets) -> (Vec<Value>, Output) {
+pub(crate) fn rancher_side(
+    server: &Server,
+    cluster: &Cluster,
+    secrets: &ClusterSecrets,
+    existence: Existence,
+) -> (Vec<Value>, Output) {
     let mut output = Output::default();
     let has_id = known_id(cluster, secrets).is_some();
     let settings = || Agent::ALL.iter().filter_map(|agent| cluster.agent(*agent));
@@ -134,5 +144,5 @@ pub(crate) fn rancher_side(server: &Server, cluster: &Cluster, secrets: &Cluster
     if settings().any(|settings| settings.scheduling_customization.is_some()) {
         output.notes.push("Rancher accepts a priority class or a budget only while its feature cluster-agent-scheduling-customization is on.");
     }
-    (rancher_objects(server, cluster, secrets), output)
+    (rancher_objects(server, cluster, secrets, existence), output)
 }

@@ -1,9 +1,9 @@
 //! What Drover adds for the Cluster API add-on provider for Fleet (CAAPF), and takes away with it.
 
+use drover_model::text::{json::Json, yaml};
 use serde_json::{Value, json};
 
 use super::{Action, CAAPF_CONTROLLER, Found, Kind, Planner, Target, found::place, step::nested};
-use crate::{plan::json::Json, yaml};
 
 /// CAAPF's namespace, with the built-in Turtles.
 const HOME: &str = "fleet-addon-system";

@@ -1,8 +1,10 @@
 //! Who puts the Fleet agent on a cluster: Rancher, or the Cluster API add-on provider for Fleet (CAAPF).
 
+use drover_model::{
+    rancher::{Object, Observed},
+    text::json::Json,
+};
 use serde_json::Value;
-
-use crate::plan::json::Json;
 
 /// The annotation that keeps Rancher from giving a new cluster a Fleet workspace.
 pub const EXTERNALLY_MANAGED: &str = "provisioning.cattle.io/externally-managed";
@@ -34,12 +36,22 @@ impl Owner {
 
     /// The owner's name in JSON.
     pub fn key(self) -> &'static str {
-        ["rancher", "caapf", "both", "nobody"][self as usize]
+        match self {
+            Self::Rancher => "rancher",
+            Self::Caapf => "caapf",
+            Self::Both => "both",
+            Self::Nobody => "nobody",
+        }
     }
 
     /// The owner's name for people.
     pub fn title(self) -> &'static str {
-        ["Rancher", "CAAPF", "Both", "Nobody"][self as usize]
+        match self {
+            Self::Rancher => "Rancher",
+            Self::Caapf => "CAAPF",
+            Self::Both => "Both",
+            Self::Nobody => "Nobody",
+        }
     }
 
     /// What is wrong, unless there is exactly one owner.
@@ -66,8 +78,8 @@ pub(crate) fn is_left_to_others(management: &Value) -> bool {
 }
 
 /// What to tell someone who edits the Fleet agent's settings, if they would do nothing.
-pub fn settings_notice(management: &Value) -> Option<&'static str> {
-    is_left_to_others(management).then_some(
+pub fn settings_notice(cluster: &Observed) -> Option<&'static str> {
+    is_left_to_others(cluster.expose_object(Object::Management)).then_some(
         "Fleet agent settings have no effect on this cluster: it has no Fleet workspace, so Rancher deploys no Fleet \
          agent. Where CAAPF deploys one, its settings are in the FleetAddonConfig `fleet-addon-config`.",
     )

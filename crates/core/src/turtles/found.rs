@@ -1,9 +1,9 @@
 //! What Rancher's own cluster holds of Turtles, Cluster API and Fleet.
 
+use drover_model::{text::json::Json, version::Version};
 use serde_json::Value;
 
 use super::{CHART, CONTROLLER, EMBEDDED, Kind, Release, Target, Task, caapf, install};
-use crate::{Version, plan::json::Json};
 
 /// The objects that were read. Offline there are none, and plans assume that nothing has been done yet.
 #[derive(Clone)]

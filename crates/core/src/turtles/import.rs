@@ -1,5 +1,6 @@
 //! Has Turtles import Cluster API clusters, by its label.
 
+use drover_model::{kubernetes::names, text::json::Json};
 use serde_json::Value;
 
 use super::{
@@ -7,7 +8,6 @@ use super::{
     found::{key, label, place},
     step::nested,
 };
-use crate::{plan::json::Json, validate::names};
 
 /// The annotation that Turtles leaves on a cluster that was deleted from Rancher, so as not to import it again.
 const REMOVED: &str = "imported";

@@ -1,5 +1,9 @@
 //! Sets Turtles up: by its chart up to Rancher 2.12, and by a feature from 2.13.
 
+use drover_model::{
+    kubernetes::names,
+    text::{json::Json, wording::quoted},
+};
 use serde_json::Value;
 
 use super::{
@@ -7,7 +11,6 @@ use super::{
     found::{key, place, served_from},
     step::{merge, nested},
 };
-use crate::{plan::json::Json, validate::names, wording::quoted};
 
 /// The Cluster API features that Drover turns on.
 pub(super) const FEATURES: [&str; 3] = ["CLUSTER_TOPOLOGY", "EXP_CLUSTER_RESOURCE_SET", "EXP_MACHINE_POOL"];
@@ -54,7 +57,9 @@ pub(super) fn plan(planner: &mut Planner, options: &Install) -> Result<(), Strin
         planner.set_feature("turtles", true);
         planner.await_controller(release.namespace(), super::CONTROLLER);
         planner.await_controller(release.capi_namespace(), CAPI_CONTROLLER);
-        if !found.caapf().is_null() {
+        if options.caapf == Some(true) {
+            super::migrate::enable_caapf(planner);
+        } else if !found.caapf().is_null() {
             caapf::complete(planner);
         }
         return variables(planner, options);
@@ -147,7 +152,7 @@ fn check(found: &Found, options: &Install, release: Release, has_own_operator: b
             return Err("the built-in Turtles reads the Secret `capi-env-variables`; name no other".into());
         }
     }
-    for (name, _) in &options.variables {
+    for (name, value) in &options.variables {
         let is_name = name.starts_with(|c: char| !c.is_ascii_digit())
             && name.bytes().all(|c| c.is_ascii_alphanumeric() || c == b'_');
         // The text is not repeated, since a value may have been typed in the name's place.
@@ -155,6 +160,10 @@ fn check(found: &Found, options: &Install, release: Release, has_own_operator: b
             return Err("a variable's name is letters, digits and `_`, such as `EXP_RUNTIME_SDK`".into());
         } else if FEATURES.contains(&name.as_str()) {
             return Err(format!("`{name}` is always on; leave it out"));
+        } else if found.is_offline && !value.is_empty() {
+            return Err(format!(
+                "the script reads `{name}` from the environment when it runs, so give only its name here"
+            ));
         }
     }
     Ok(())
@@ -162,7 +171,10 @@ fn check(found: &Found, options: &Install, release: Release, has_own_operator: b
 
 /// Whether CAAPF is to own Fleet. Without a gate to set, the user's choice can only agree with what there is.
 fn fleet_choice(found: &Found, options: &Install, release: Release, is_deployed: bool) -> Result<bool, String> {
-    let is_open = release.gate().is_some() && !is_deployed;
+    // The built-in Turtles is always there, and its gate is free to set until it has imported a cluster.
+    let has_imports =
+        found.all(found.capi_kind()).iter().any(|cluster| !super::import::management(found, cluster).is_null());
+    let is_open = release.gate().is_some() && (!is_deployed || release.is_built_in() && !has_imports);
     let given = if is_deployed { found.annotates() } else { release.always_annotates() };
     match options.caapf {
         Some(true) if is_open => super::migrate::check_annotation(found).map(|()| true),

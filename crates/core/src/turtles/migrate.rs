@@ -1,5 +1,6 @@
 //! Gives Fleet one owner: sets the gate and the provider together, and moves the clusters that are already imported.
 
+use drover_model::{text::json::Json, version::Capability};
 use serde_json::Value;
 
 use super::{
@@ -9,7 +10,7 @@ use super::{
     import, install,
     step::nested,
 };
-use crate::{Capability, check::detach::CLEAN_UP_JOB, plan::json::Json};
+use crate::render::CLEANUP_JOB_EFFECT;
 
 pub(super) fn plan(planner: &mut Planner, to_caapf: bool) -> Result<(), String> {
     let (found, release) = (planner.found, planner.found.release());
@@ -87,15 +88,21 @@ fn towards_rancher(planner: &mut Planner) -> Result<(), String> {
     Ok(())
 }
 
-fn towards_caapf(planner: &mut Planner) -> Result<(), String> {
+/// Has CAAPF deploy the Fleet agent of every cluster that Turtles imports from now on.
+pub(super) fn enable_caapf(planner: &mut Planner) {
     let found = planner.found;
-    check_annotation(found)?;
     set_gate(planner, true);
     if found.caapf().is_null() && found.release().is_built_in() {
         caapf::add(planner);
     } else {
         caapf::complete(planner);
     }
+}
+
+fn towards_caapf(planner: &mut Planner) -> Result<(), String> {
+    let found = planner.found;
+    check_annotation(found)?;
+    enable_caapf(planner);
     for cluster in found.all(found.capi_kind()) {
         let (management, (namespace, name)) = (import::management(found, cluster), place(cluster));
         if management.is_null() || fleet::is_left_to_others(management) {
@@ -114,7 +121,7 @@ fn towards_caapf(planner: &mut Planner) -> Result<(), String> {
         }
         planner.plan.risks.push(format!(
             "`{shown}` is deleted from Rancher and imported again, since a Fleet workspace cannot be taken away. It \
-             keeps running, but loses its id `{id}`, its projects, members and agent settings. {CLEAN_UP_JOB} Turtles \
+             keeps running, but loses its id `{id}`, its projects, members and agent settings. {CLEANUP_JOB_EFFECT} Turtles \
              waits for that job. If the run stops in between, import it by name."
         ));
         if let Some(old) = found.all(Kind::FLEET_CLUSTER).iter().find(|own| label(own, RANCHERS_LABEL) == id) {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Version, wording::quoted};
+use drover_model::{text::wording::quoted, version::Version};
 
 /// The first Rancher minor that has Turtles built in.
 const BUILT_IN_SINCE: u32 = 13;

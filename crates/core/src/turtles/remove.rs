@@ -1,5 +1,6 @@
 //! Takes Turtles away: for good, or so that the built-in one can take over.
 
+use drover_model::text::json::Json;
 use serde_json::Value;
 
 use super::{
@@ -8,7 +9,6 @@ use super::{
     import, install,
     step::nested,
 };
-use crate::plan::json::Json;
 
 const FINALIZER: &str = "capicluster.turtles.cattle.io";
 

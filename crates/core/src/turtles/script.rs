@@ -1,9 +1,9 @@
 //! A plan as Helm and kubectl commands, for those who run it themselves.
 
+use drover_model::text::{shell_word, yaml};
 use serde_json::Value;
 
 use super::{Action, CHART, Kind, Plan, Step, Target, install::FEATURES, step::nested};
-use crate::{render::shell_word, yaml};
 
 impl Plan {
     /// A POSIX shell script that acts on `context`, which must be Rancher's own cluster.

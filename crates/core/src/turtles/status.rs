@@ -1,5 +1,6 @@
 //! What is there: Turtles and what it needs, and each Cluster API cluster's state in Rancher.
 
+use drover_model::text::json::Json;
 use serde_json::Value;
 
 use super::{
@@ -9,7 +10,6 @@ use super::{
     import,
     step::unready,
 };
-use crate::plan::json::Json;
 
 /// The state of Turtles in one Rancher.
 #[derive(Clone, Default, PartialEq)]

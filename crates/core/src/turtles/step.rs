@@ -2,10 +2,14 @@
 //! ends it when it is carried out, so that a second run changes nothing.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use drover_model::{
+    secret,
+    text::{json::Json, yaml},
+    tree,
+};
 use serde_json::{Map, Value};
 
 use super::{CHART, Target, found::has_argument};
-use crate::{plan::json::Json, redact, tree, yaml};
 
 /// One step.
 #[derive(Clone, PartialEq)]
@@ -85,7 +89,7 @@ pub enum Next<'a> {
 impl Step {
     /// What the step needs, given its object as it is now, or `Null`.
     pub fn next(&self, object: &Value) -> Next<'_> {
-        let wait = |is_done, why: &str| if is_done { Next::Done } else { Next::Wait(redact::message(why)) };
+        let wait = |is_done, why: &str| if is_done { Next::Done } else { Next::Wait(secret::mask_message(why)) };
         match &self.action {
             Action::Ensure(fields) => self.ensure(object, fields.clone()),
             Action::Variables(variables) => {

@@ -1,10 +1,7 @@
 //! A CSV as people save it.
 
-use drover_core::{
-    Draft,
-    bulk::{self, Batch},
-    tree, yaml,
-};
+use drover_core::bulk::{self, Batch};
+use drover_model::{draft::Draft, text::yaml, tree};
 use serde_json::json;
 
 use crate::{assert_rows, checked};

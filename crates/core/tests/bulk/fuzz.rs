@@ -1,6 +1,7 @@
 //! Damaged sources never cause a panic, and what is read of them is a cluster file.
 
-use drover_core::{Draft, bulk::Batch};
+use drover_core::bulk::Batch;
+use drover_model::draft::Draft;
 use proptest::{prelude::*, sample::Index, test_runner::RngSeed};
 
 use crate::{csv::CLEAN, kubeconfig::kubeconfig};

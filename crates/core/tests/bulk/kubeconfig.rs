@@ -1,9 +1,7 @@
 //! The contexts of a kubeconfig.
 
-use drover_core::{
-    bulk::{self, Batch},
-    tree, yaml,
-};
+use drover_core::bulk::{self, Batch};
+use drover_model::{text::yaml, tree};
 
 use crate::{assert_rows, checked};
 

@@ -1,10 +1,11 @@
 //! Rows against the clusters that a Rancher has, with profiles.
 
-use drover_core::{
-    Secrets, Server,
-    bulk::Batch,
-    model::{Rancher, Settings, TlsMode},
-    plan::{Context, Observed},
+use drover_core::{bulk::Batch, plan::Context};
+use drover_model::{
+    file::{Rancher, Settings, TlsMode},
+    rancher::{Lookup, Observed},
+    secrets_file::Secrets,
+    server::Server,
 };
 use serde_json::{Value, json};
 
@@ -21,7 +22,13 @@ fn plan(batch: &mut Batch) -> Result<(), String> {
     let (url, version) = ("https://rancher.example.com".into(), "v2.15.0".into());
     let server = Server::new(Rancher { url, version, settings, ..Rancher::default() }).unwrap();
     let cluster = |id: &str, spec: Value| {
-        Observed::new(&server.version, json!({"metadata": {"name": id}, "spec": spec}), Value::Null, Value::Null)
+        Observed::new(
+            &server.version,
+            json!({"metadata": {"name": id}, "spec": spec}),
+            Lookup::NotRead,
+            Lookup::NotRead,
+        )
+        .unwrap()
     };
     let observed = [
         cluster("c-shop1", json!({"displayName": "shop"})),

@@ -1,9 +1,7 @@
 //! The forms in which people paste the same evidence.
 
-use drover_core::{
-    check::{Question, Snapshot},
-    yaml,
-};
+use drover_core::check::{Question, Snapshot};
+use drover_model::text::yaml;
 use proptest::{prelude::*, test_runner::RngSeed};
 use serde_json::{Value, json};
 

@@ -6,10 +6,8 @@ mod placement;
 mod secrets;
 mod situations;
 
-use drover_core::{
-    Draft,
-    check::{Known, Question, Report, Snapshot, run},
-};
+use drover_core::check::{Known, Question, Report, Snapshot, run};
+use drover_model::draft::Draft;
 
 /// The report on `evidence`. `cluster` is the rest of a cluster's line in a cluster file; empty for no file.
 fn report(question: Question, cluster: &str, evidence: &str) -> Report {

@@ -1,10 +1,10 @@
 //! The labels and annotations that Rancher and other tools keep for themselves are not the user's.
 
 use drover_core::{
-    Secrets,
-    plan::{self, undo},
-    render::{Format, render},
+    export::{Format, render},
+    plan, undo,
 };
+use drover_model::{record::Record, secrets_file::Secrets};
 use serde_json::json;
 
 use crate::{change, file, rancher, shop, validate};
@@ -51,9 +51,11 @@ fn a_record_that_holds_ranchers_hash_has_nothing_to_undo() {
         json!({"id": "c-7xk2p", "name": "shop", "field": format!("annotations.{HASH}"), "before": "a", "after": "b"});
     let record =
         json!({"kind": "DroverUndoRecord", "version": 1, "rancher": "https://rancher.example.com", "edits": [edit]});
+    let record = Record::parse(&record.to_string()).unwrap();
     for now in ["b", "c"] {
         let cluster = shop(&context, &format!("metadata: {{annotations: {{{HASH}: {now}}}}}"));
-        let plan::Plan { changes, left_out, .. } = undo::plan(&context.server, &record, &[cluster]).unwrap();
-        assert_eq!((changes.len(), left_out), (0, 0));
+        let plan::Plan { changes, left_out, .. } =
+            undo::plan(&context.server, &record, &Secrets::default(), &[cluster]).plan;
+        assert_eq!((changes.len(), left_out.len()), (0, 0));
     }
 }

@@ -1,7 +1,9 @@
 //! Text that has been through a terminal, a chat or a word processor.
 
-use drover_core::{Secrets, ServerUrl, certificate, pasted};
-use secrecy::ExposeSecret;
+use drover_model::{
+    secrets_file::{Registration, Secrets},
+    server::{ServerUrl, certificate},
+};
 
 use crate::{CA, TOKEN, assert_refused, file, validate};
 
@@ -23,8 +25,8 @@ fn a_command_reads_the_same_wherever_it_is_wrapped() {
             (1..command.len()).flat_map(|place| ["\n", "\r\n  ", " \\\n> ", "`\r\n"].map(|gap| (place, gap)))
         {
             let text = format!("me@host:~$ {}{gap}{}\nme@host:~$ ", &command[..place], &command[place..]);
-            let found = pasted::registration(&text).expect(&text);
-            let found = (found.token.expose_secret(), found.server.as_deref(), found.ca_checksum.as_ref());
+            let found = Registration::parse(&text).expect(&text);
+            let found = (found.token.expose().as_str(), found.server.as_deref(), found.ca_checksum.as_ref());
             assert_eq!(found, (TOKEN, server, checksum), "{text}");
         }
     }
@@ -41,10 +43,10 @@ fn a_token_is_found_whatever_was_done_to_its_command() {
         format!("```sh\nsh --token {TOKEN} --etcd\nsh --token {TOKEN} --worker\n```"),
         format!("Run <{SERVER}/v3/import/{TOKEN}_c‑abcde.yaml>."),
     ] {
-        assert_eq!(pasted::registration(&text).expect(&text).token.expose_secret(), TOKEN, "{text}");
+        assert_eq!(Registration::parse(&text).expect(&text).token.expose(), TOKEN, "{text}");
     }
     let two = format!("sh --token {TOKEN}\nsh --token other");
-    assert!(pasted::registration(&two).unwrap_err().contains("more than one token"));
+    assert!(Registration::parse(&two).unwrap_err().contains("more than one token"));
 }
 
 #[test]
@@ -91,7 +93,7 @@ fn a_value_that_is_not_what_it_looks_like_is_refused() {
         assert_eq!(meant.clusters()[0].env_vars()[0].value.as_deref(), Some(value));
     }
     let inventory = with("description: “Shop”, annotations: {note: “Shop”}").unwrap();
-    let secrets = |text: &str| Secrets::parse(text, &inventory);
+    let secrets = |text: &str| Secrets::parse(text, Some(&inventory), &|_| None);
     assert_refused(secrets("a: {proxy: {username: me, password: “hunter2”}}"), "a.proxy.password: has curly quotes");
     assert_refused(secrets(&format!("a:\n\u{a0}\u{a0}token: {TOKEN}")), "indented with no-break spaces");
 }

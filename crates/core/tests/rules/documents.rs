@@ -1,10 +1,10 @@
 //! Reading YAML, its limits, and adding to a file.
 
-use drover_core::{
-    model::{Cluster, Route},
-    starter,
+use drover_model::{
+    draft::starter,
+    file::{Cluster, Route},
+    text::yaml,
     tree::{self, Node},
-    yaml,
 };
 use proptest::{prelude::*, test_runner::RngSeed};
 use serde_json::Value;

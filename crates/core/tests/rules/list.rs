@@ -1,13 +1,11 @@
 //! The cluster list's search, filters, order and address.
 
-use drover_core::{
+use drover_core::status::{
+    Summary,
+    applied::{AgentState, Progress},
     list::{Attention, List, Query},
-    model::Agent,
-    plan::{
-        ClusterKind, Summary,
-        applied::{AgentState, Progress},
-    },
 };
+use drover_model::{file::Agent, rancher::ClusterKind};
 
 use crate::TOKEN;
 
@@ -82,7 +80,7 @@ fn each_count_is_what_its_filter_shows() {
 fn a_changed_cluster_takes_its_place() {
     let mut list = estate();
     names(&mut list, "sort=-progress");
-    list.put(cluster("renamed", "v1.9.0", "prod", Progress::Skipped));
+    list.put(cluster("renamed", "v1.9.0", "prod", Progress::NotDeployed));
     list.put(cluster("new", "v1.33.0", "prod", Progress::Pending));
     list.remove("c-v1100");
     assert_eq!(names(&mut list, "sort=-progress"), "Site-2 renamed ZÜRICH new");
@@ -93,7 +91,7 @@ fn an_address_keeps_what_was_typed_but_no_token() {
     let query = Query {
         search: " a&b=c#d%41+é?".into(),
         selector: "tier in (edge,".into(),
-        attention: Some(Attention::Skipped),
+        attention: Some(Attention::NotDeployed),
         ids: vec!["c-1".into(), "local".into()],
         order: "-agent".parse().unwrap(),
     };

@@ -16,12 +16,16 @@ mod states;
 mod stored;
 mod validation;
 
-use drover_core::{
-    Draft, Inventory, Problems, Secrets,
-    plan::{self, Change, Context, Observed},
-    tree, yaml,
+use drover_core::plan::{self, Change, Context};
+use drover_model::{
+    draft::Draft,
+    inventory::Inventory,
+    rancher::{Lookup, Observed},
+    secrets_file::Secrets,
+    text::yaml,
+    tree::{self, Problems},
 };
-use serde_json::{Value, json};
+use serde_json::json;
 
 const CA: &str = include_str!("../../../../tests/fixtures/ca.pem");
 const TOKEN: &str = "bcdfghjklmnpqrstvwxz2456789bcdfghjklmnpqrstvwxz2456789";
@@ -54,14 +58,16 @@ fn shop(context: &Context, more: &str) -> Observed {
             object[section][key] = value.clone();
         }
     }
-    Observed::new(&context.server.version, object, Value::Null, Value::Null)
+    Observed::new(&context.server.version, object, Lookup::NotRead, Lookup::NotRead).unwrap()
 }
 
 /// The change that a file with one entry for `shop` plans, given the clusters that Rancher has.
 fn change(context: &Context, entry: &str, secrets: &str, observed: &[Observed]) -> Result<Change, Problems> {
     let inventory =
         Draft::parse(&format!("version: 1\nclusters: [{{name: shop, {entry}}}]"))?.validate_for(&context.server)?;
-    Ok(plan::plan(context, &inventory, &Secrets::parse(secrets, &inventory)?, observed)?.changes.remove(0))
+    Ok(plan::plan(context, &inventory, &Secrets::parse(secrets, Some(&inventory), &|_| None)?, observed)?
+        .changes
+        .remove(0))
 }
 
 /// Asserts that there is exactly one problem, and that it says `expected`.

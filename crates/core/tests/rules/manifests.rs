@@ -1,12 +1,17 @@
 //! What Rancher's own settings and its newer releases put into the objects and commands that Drover makes.
 
 use drover_core::{
-    Secrets, effective,
-    model::Agent,
-    pasted,
-    plan::{self, manifest},
-    render::{Format, Usage, render},
-    tree, yaml,
+    export::{self, Format, render},
+    install::manifest,
+    render::Usage,
+};
+use drover_model::{
+    file::Agent,
+    rancher::Observed,
+    secrets_file::{Registration, Secrets},
+    server::effective,
+    text::yaml,
+    tree,
 };
 use serde_json::{Value, json};
 
@@ -16,7 +21,7 @@ const LOGIN: &str = "shop: {registry: {username: me, password: hunter2}}";
 
 fn rendered(text: &str, secrets: &str) -> drover_core::render::File {
     let inventory = validate(text).unwrap();
-    let secrets = Secrets::parse(secrets, &inventory).unwrap();
+    let secrets = Secrets::parse(secrets, Some(&inventory), &|_| None).unwrap();
     render(&inventory, &inventory.clusters()[0], &secrets, Format::Agent).unwrap().files.remove(0)
 }
 
@@ -42,14 +47,15 @@ fn ranchers_manifest_gets_the_features_and_its_pull_secret_is_no_difference() {
         );
         let mut served = objects(&rendered(&text, &format!("shop: {{token: {TOKEN}, {login}}}")).content);
         pod(&mut served)["containers"][0]["env"].as_array_mut().unwrap().remove(0);
-        manifest::agent(&context.server, &cluster, pasted::registration(TOKEN).unwrap(), &yaml::documents(&served))
+        manifest::agent(&context.server, &cluster, Registration::parse(TOKEN).unwrap(), &yaml::documents(&served))
             .unwrap()
     };
-    let mut whole = install("pullSecrets: [login]", "registry: {username: me, password: hunter2}");
+    let whole = install("pullSecrets: [login]", "registry: {username: me, password: hunter2}");
     assert_eq!((whole.difference.len(), whole.warning), (0, None));
-    assert_eq!(objects(&whole.file.content), whole.objects);
-    assert_eq!(pod(&mut whole.objects)["imagePullSecrets"][0]["name"], "login-rancher-managed-pull-secret");
-    let features = &pod(&mut whole.objects)["containers"][0]["env"][0];
+    assert_eq!(objects(&whole.file.content), *whole.objects.expose());
+    let mut whole_objects = whole.objects.expose().clone();
+    assert_eq!(pod(&mut whole_objects)["imagePullSecrets"][0]["name"], "login-rancher-managed-pull-secret");
+    let features = &pod(&mut whole_objects)["containers"][0]["env"][0];
     assert!(features["value"].as_str().unwrap().contains("managed-system-upgrade-controller=true"), "{features}");
     assert!(install("", "").warning.unwrap().contains("no entry for the registry's exact address"));
 }
@@ -100,7 +106,8 @@ fn an_ack_cluster_is_registered_by_its_identity_alone() {
     let entry =
         "route: register, ack: {name: a, clusterId: c1a2b, region: cn-hangzhou, credential: 'cattle-global-data:cc-a'}";
     let context = rancher("v2.13.0", "");
-    let config = change(&context, entry, "", &[]).unwrap().creation().unwrap().object["spec"]["aliConfig"].clone();
+    let config =
+        change(&context, entry, "", &[]).unwrap().creation().unwrap().object.expose()["spec"]["aliConfig"].clone();
     let credential = "cattle-global-data:cc-a";
     assert_eq!(
         config,
@@ -117,14 +124,12 @@ fn an_ack_cluster_is_registered_by_its_identity_alone() {
 fn a_pull_secret_goes_where_rancher_reads_it_and_is_for_the_clusters_registry() {
     let context = rancher("v2.15.0", "settings: {fleet-default-workspace-name: stores}");
     let entry = "route: import, registry: {url: new.example.com}";
-    let secret = |observed: &[plan::Observed]| {
+    let secret = |observed: &[Observed]| {
         let change = change(&context, entry, LOGIN, observed).unwrap();
         let relied_on = change.relies_on(&context.server).pop()?;
-        assert_eq!(relied_on.check(change.pull_secret()), Ok(()));
-        assert_eq!(
-            change.pull_secret().unwrap()["metadata"],
-            json!({"name": relied_on.name, "namespace": relied_on.namespace})
-        );
+        let made = change.registry_login().unwrap().new_secret().expose().clone();
+        assert_eq!(relied_on.check(Some(&made)), Ok(()));
+        assert_eq!(made["metadata"], json!({"name": relied_on.name, "namespace": relied_on.namespace}));
         Some(format!("{}/{}", relied_on.namespace, relied_on.name))
     };
     let having = |url: &str, name: &str| {
@@ -147,7 +152,7 @@ fn ranchers_default_workspace_is_not_named_to_it_and_any_other_is_exported() {
         let change = change(&context, &format!("route: import, fleetWorkspaceName: {workspace}"), "", &[]).unwrap();
         assert_eq!(change.creation().unwrap().norman(&context.server.settings)["fleetWorkspaceName"], sent);
     }
-    let export = plan::export(&context.server, &[shop(&context, "spec: {fleetWorkspaceName: fleet-default}")]);
+    let export = export::cluster_file(&context.server, &[shop(&context, "spec: {fleetWorkspaceName: fleet-default}")]);
     assert!(export.draft.to_yaml().contains("fleetWorkspaceName: fleet-default"));
 }
 

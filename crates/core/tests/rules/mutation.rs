@@ -3,22 +3,29 @@
 //! `PROPTEST_CASES=20000 PROPTEST_RNG_SEED=2 cargo test -p drover-core --test rules mutation` searches wider.
 
 use drover_core::{
-    Amount, Draft, Secrets, Selector, ServerUrl, Version, certificate,
     check::{self, Known, Question, Snapshot},
-    pasted,
-    plan::{Observed, undo},
-    proxy, redact,
-    render::{Format, render},
+    export::{Format, render},
+    undo,
+};
+use drover_model::{
+    draft::Draft,
+    file::proxy,
+    kubernetes::{Amount, Selector},
+    rancher::{Lookup, Observed},
+    record::Record,
+    secret,
+    secrets_file::{Registration, Secrets},
+    server::{ServerUrl, certificate},
+    text::yaml,
     tree::{self, Node},
-    yaml,
+    version::Version,
 };
 use proptest::{
     prelude::*,
     sample::{Index, select},
     test_runner::RngSeed,
 };
-use secrecy::ExposeSecret;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::{CA, TOKEN, file, validate};
 
@@ -89,7 +96,7 @@ proptest! {
 
     #[test]
     fn secrets_files(text in damaged(&[SECRETS])) {
-        if let Err(problems) = Secrets::parse(&text, &validate(CLUSTERS[0]).unwrap()) {
+        if let Err(problems) = Secrets::parse(&text, Some(&validate(CLUSTERS[0]).unwrap()), &|_| None) {
             prop_assert!(!problems.to_string().contains(TOKEN), "{problems}");
         }
     }
@@ -131,9 +138,9 @@ proptest! {
         format!("curl -sfL https://r.example.com/v3/import/{TOKEN}_c-abcde.yaml | kubectl apply -f -"),
         format!("sh -s - --server https://r.example.com --token {TOKEN} --ca-checksum 00ff --etcd"),
     ])) {
-        prop_assert!(!redact::redact(&text).contains(TOKEN));
-        match pasted::registration(&text) {
-            Ok(found) => prop_assert!(found.token.expose_secret().bytes().all(|c| c.is_ascii_alphanumeric() || c == b'-')),
+        prop_assert!(!secret::mask(&text).contains(TOKEN));
+        match Registration::parse(&text) {
+            Ok(found) => prop_assert!(found.token.expose().bytes().all(|c| c.is_ascii_alphanumeric() || c == b'-')),
             Err(why) => prop_assert!(!why.contains(&TOKEN[..12])),
         }
     }
@@ -173,9 +180,9 @@ proptest! {
     fn undo_records(text in damaged(&[RECORD])) {
         let inventory = validate(&file("2.15.0", "name: a, route: import")).unwrap();
         let cluster = json!({"metadata": {"name": "c-abcde"}, "spec": {"displayName": "a", "description": "new"}});
-        let observed = [Observed::new(&inventory.server().version, cluster, Value::Null, Value::Null)];
-        let record: Value = serde_json::from_str(&text).unwrap_or_default();
-        for change in undo::plan(inventory.server(), &record, &observed).unwrap_or_default().changes {
+        let observed = [Observed::new(&inventory.server().version, cluster, Lookup::NotRead, Lookup::NotRead).unwrap()];
+        let Ok(record) = Record::parse(&text) else { return Ok(()) };
+        for change in undo::plan(inventory.server(), &record, &Secrets::default(), &observed).plan.changes {
             let _ = (change.outcome(), change.restarts());
             prop_assert!(change.diff().iter().all(|line| line.to_string() != "+ description: new"));
             prop_assert_eq!(change.base().map(Observed::id), Some("c-abcde"));

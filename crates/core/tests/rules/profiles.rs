@@ -1,10 +1,13 @@
 //! How profiles lie over what Rancher has, and which clusters they reach.
 
-use drover_core::{
-    Draft, Inventory, Secrets,
-    plan::{self, Context, Layers, Observed, Plan},
+use drover_core::plan::{self, Context, Layers, Plan};
+use drover_model::{
+    draft::Draft,
+    inventory::Inventory,
+    rancher::{Lookup, Observed},
+    secrets_file::Secrets,
 };
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::{assert_refused, file, validate};
 
@@ -15,7 +18,7 @@ pub fn context() -> Context {
 
 /// A connected cluster named `name`, with the label `env=prod`, whose spec is given in YAML's flow style.
 pub fn cluster(name: &str, spec: &str) -> Observed {
-    let mut spec = json!(Draft::parse(&format!("{{{spec}}}")).unwrap().get(&drover_core::tree::Path::root()));
+    let mut spec = json!(Draft::parse(&format!("{{{spec}}}")).unwrap().get(&drover_model::tree::Path::root()));
     spec["displayName"] = name.into();
     spec["internal"] = (name == "local").into();
     let id = if name == "local" { name.into() } else { format!("c-{name:0>5}") };
@@ -24,7 +27,7 @@ pub fn cluster(name: &str, spec: &str) -> Observed {
     let metadata = json!({"name": id, "labels": {"env": "prod"}});
     let object =
         json!({"metadata": metadata, "spec": spec, "status": {"conditions": conditions, "driver": "imported"}});
-    Observed::new(&context().server.version, object, Value::Null, Value::Null)
+    Observed::new(&context().server.version, object, Lookup::NotRead, Lookup::NotRead).unwrap()
 }
 
 fn inventory(text: &str) -> Inventory {
@@ -39,7 +42,7 @@ pub fn planned(text: &str, clusters: &[Observed]) -> Plan {
 fn effect(spec: &str, settings: &str, entry: &str) -> Vec<String> {
     let text = format!("profiles: [{{name: p, selector: env=prod, scope: rancher, {settings}}}]\nclusters: [{entry}]");
     let change = &planned(&text, &[cluster("a", spec)]).changes[0];
-    let changed = change.diff().into_iter().filter(|line| line.mark != plan::Mark::Same);
+    let changed = change.diff().into_iter().filter(|line| line.mark != drover_core::diff::Mark::Same);
     changed.map(|line| line.to_string().split_whitespace().collect::<Vec<_>>().join(" ")).collect()
 }
 
@@ -124,7 +127,7 @@ fn a_cluster_that_cannot_have_a_profile_is_left_out_and_named() {
     let clusters = [cluster("a", limit), cluster("b", ""), cluster("c", limit)];
     let request = "clusterAgent: {overrideResourceRequirements: {requests: {memory: 2Gi}}}";
     let plan = planned(&format!("profiles: [{{name: p, selector: '', {request}}}]"), &clusters);
-    assert_eq!((plan.changes.len(), plan.left_out, plan.warnings.len()), (1, 2, 1));
+    assert_eq!((plan.changes.len(), plan.left_out.len(), plan.warnings.len()), (1, 2, 1));
     assert!(plan.warnings.to_string().contains("`a` and 1 more: left out"), "{}", plan.warnings);
     for (settings, expected) in
         [("unset: [labels.env]", "is not an agent setting"), ("scope: all", "not valid"), ("clusters: ", "is empty")]
@@ -146,8 +149,12 @@ fn each_value_names_its_layer_and_its_drift() {
     );
     let observed = [base];
     let origins = Layers::named(&inventory, &observed, "c-0000a").unwrap().origins();
-    let lines: Vec<String> =
-        origins.iter().map(|o| format!("{}={} {} {}", o.setting, o.text(), o.source, o.drift).trim().into()).collect();
+    let lines: Vec<String> = origins
+        .iter()
+        .map(|o| {
+            format!("{}={} {} {}", o.setting, o.text(), o.source, o.drift.map_or("", plan::Drift::title)).trim().into()
+        })
+        .collect();
     let expected = [
         "agentEnvVars.A=y profile two differs",
         "agentEnvVars.B=b Rancher",

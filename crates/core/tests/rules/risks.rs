@@ -1,6 +1,7 @@
 //! What is said before a change is saved: day-2 operations, and the way back for an agent that is cut off.
 
-use drover_core::plan::{Change, Observed};
+use drover_core::plan::Change;
+use drover_model::rancher::Observed;
 use serde_json::json;
 
 use crate::{assert_refused, change, rancher, shop};
@@ -22,7 +23,11 @@ fn a_new_import_has_day2_operations_only_if_the_user_opts_in() {
         ("v2.14.4", "", json!(null)),
     ] {
         let created = change(&rancher(version, ""), &format!("route: import, {entry}"), "", &[]).unwrap();
-        assert_eq!(created.creation().unwrap().object["metadata"]["annotations"][DAY2], expected, "{version} {entry}");
+        assert_eq!(
+            created.creation().unwrap().object.expose()["metadata"]["annotations"][DAY2],
+            expected,
+            "{version} {entry}"
+        );
     }
     assert_refused(
         change(&rancher("v2.14.4", ""), "route: import, day2Operations: true", "", &[]),

@@ -1,10 +1,11 @@
 //! Reading secrets, and keeping them out of everything else.
 
-use drover_core::{
-    Draft, Secrets, identity, pasted,
-    render::{Format, render},
+use drover_core::export::{Format, render};
+use drover_model::{
+    draft::Draft,
+    file::identity,
+    secrets_file::{Registration, Secrets},
 };
-use secrecy::ExposeSecret;
 
 use crate::{TOKEN, assert_refused, file, validate};
 
@@ -18,8 +19,8 @@ fn finds_the_token_in_what_people_paste() {
         format!("kubectl apply -f \\\n  {}\n  {}", &url[..50], &url[50..]),
         format!("kubectl apply -f {url}\ncurl --insecure -sfL {url} | kubectl apply -f -"),
     ] {
-        let found = pasted::registration(&text).unwrap();
-        let found = (found.token.expose_secret(), found.server.as_deref(), found.id.as_deref());
+        let found = Registration::parse(&text).unwrap();
+        let found = (found.token.expose().as_str(), found.server.as_deref(), found.id.as_deref());
         assert_eq!(found, (TOKEN, Some("https://r.example.com:8443"), Some("c-m-abcd1234")), "{text}");
     }
     for text in [
@@ -27,7 +28,7 @@ fn finds_the_token_in_what_people_paste() {
         format!("sudo sh -s - --token {TOKEN} --etcd"),
         format!("./install.ps1 -Token {TOKEN} -Worker"),
     ] {
-        assert_eq!(pasted::registration(&text).unwrap().token.expose_secret(), TOKEN);
+        assert_eq!(Registration::parse(&text).unwrap().token.expose(), TOKEN);
     }
 }
 
@@ -48,7 +49,7 @@ fn refuses_secrets_that_belong_elsewhere_without_quoting_them() {
         (format!("a: {{token:{TOKEN}}}"), "unknown key"),
         (format!("a: {{registry: {{username: u, password: {TOKEN}}}}}"), "needs Rancher 2.15.0"),
     ] {
-        let result = Secrets::parse(&secrets, &inventory);
+        let result = Secrets::parse(&secrets, Some(&inventory), &|_| None);
         assert!(!format!("{}", result.as_ref().unwrap_err()).contains(&TOKEN[..12]), "{secrets}");
         assert_refused(result, expected);
     }
@@ -60,8 +61,12 @@ fn masks_every_secret_of_a_rendered_file() {
     let inventory = validate(&file("2.15.0", cluster)).unwrap();
     let masked = |secret: &str, format| {
         let login = format!("{{username: u, password: '{secret}'}}");
-        let secrets =
-            Secrets::parse(&format!("a: {{token: {secret}, registry: {login}, proxy: {login}}}"), &inventory).unwrap();
+        let secrets = Secrets::parse(
+            &format!("a: {{token: {secret}, registry: {login}, proxy: {login}}}"),
+            Some(&inventory),
+            &|_| None,
+        )
+        .unwrap();
         let file = render(&inventory, &inventory.clusters()[0], &secrets, format).unwrap().files.remove(0);
         let text = file.mask(&file.content);
         text.lines().filter(|line| !line.contains("cattle-credentials-")).collect::<String>()
@@ -74,7 +79,7 @@ fn masks_every_secret_of_a_rendered_file() {
 #[test]
 fn a_token_without_an_id_never_makes_a_second_cluster() {
     let inventory = validate(&file("2.15.0", "name: a, route: import")).unwrap();
-    let secrets = Secrets::parse(&format!("a: {{token: {TOKEN}}}"), &inventory).unwrap();
+    let secrets = Secrets::parse(&format!("a: {{token: {TOKEN}}}"), Some(&inventory), &|_| None).unwrap();
     assert_refused(
         render(&inventory, &inventory.clusters()[0], &secrets, Format::Rancher),
         "id: required beside a token",
@@ -85,7 +90,7 @@ fn a_token_without_an_id_never_makes_a_second_cluster() {
 fn two_clusters_never_get_one_id_whatever_else_is_warned_of() {
     let proxied = "route: import, agentEnvVars: [{name: HTTP_PROXY, value: 'http://p:3128'}]";
     let inventory = validate(&file("2.15.0", &format!("name: a, {proxied}"))).unwrap();
-    let id = identity::id_of(&inventory.clusters()[0], &inventory.server().url);
+    let id = identity::id_of(&inventory.clusters()[0], inventory.server().url.as_str());
     let clusters = format!("name: b, id: {id}, {proxied}}}\n- {{name: a, {proxied}}}\n- {{name: c, {proxied}");
     let inventory = validate(&file("2.15.0", &clusters)).unwrap();
     assert_eq!(inventory.warnings().len(), 4);

@@ -1,10 +1,12 @@
 //! How agent settings combine: profiles, selectors, presets and the proxy.
 
-use drover_core::{
-    Draft, Selector, Version,
-    model::{Agent, Settings},
-    presets::Preset,
-    proxy, tree, yaml,
+use drover_model::{
+    draft::{Draft, presets::Preset},
+    file::{Agent, Settings, proxy},
+    kubernetes::Selector,
+    text::yaml,
+    tree,
+    version::Version,
 };
 use serde_json::json;
 

@@ -1,13 +1,14 @@
 //! What Rancher's objects do and do not show: a removal, a first connection, a refusal, a deployment.
 
 use drover_core::{
-    list::Attention,
-    plan::{
-        self, Observed, Summary,
-        applied::{self, Progress, Workload},
+    export, plan,
+    status::{
+        Summary,
+        applied::{self, Progress, Workload, Workloads},
+        list::Attention,
     },
-    redact,
 };
+use drover_model::{rancher::Observed, secret};
 use serde_json::json;
 
 use crate::{assert_refused, change, rancher, shop};
@@ -39,7 +40,7 @@ fn a_cluster_that_is_being_removed_is_not_there() {
         change(&context, "route: import", "", std::slice::from_ref(&leaving)),
         "Rancher is removing this cluster",
     );
-    let export = plan::export(&context.server, std::slice::from_ref(&leaving));
+    let export = export::cluster_file(&context.server, std::slice::from_ref(&leaving));
     assert!(!export.draft.to_yaml().contains("shop") && export.omissions.len() == 1);
 
     let both = [leaving, shop(&context, "metadata: {name: c-newer}")];
@@ -57,10 +58,10 @@ fn a_refusal_keeps_its_cause() {
         format!("{{type: AgentDeployed, status: 'False', message: 'Error while applying: {lines}{cause} '}}");
     let connected = "{type: Ready, status: 'True'}, {type: Connected, status: 'True'}";
     let cluster = shop(&context, &format!("status: {{conditions: [{connected}, {condition}]}}"));
-    let state = applied::agents(&context.server, &cluster, None, Workload::Unseen).remove(0);
+    let state = applied::agents(&context.server, &cluster, None, Workloads::default()).remove(0);
     assert_eq!((state.progress, state.detail), (Progress::Failed, format!("Error while applying: {cause}")));
 
-    let long = redact::message(&format!("start {} {cause}", "é ".repeat(900)));
+    let long = secret::mask_message(&format!("start {} {cause}", "é ".repeat(900)));
     assert!(long.starts_with("start") && long.ends_with(cause) && long.chars().count() == 600);
 }
 
@@ -91,7 +92,9 @@ fn a_pull_secret_is_applied_only_once_the_agent_has_it() {
         let status =
             format!("agentImage: mirror.example.com/rancher/agent, appliedClusterAgentImagePullSecretsHash: '{hash}'");
         let cluster = shop(&context, &format!("spec: {{{spec}}}, status: {{{status}}}"));
-        applied::agents(&context.server, &cluster, None, workload)[0].progress
+        applied::agents(&context.server, &cluster, None, Workloads { cluster_agent: workload, ..Workloads::default() })
+            [0]
+        .progress
     };
     let deployment = |secrets| {
         let status = json!({"replicas": 1, "updatedReplicas": 1, "availableReplicas": 1});
@@ -107,7 +110,7 @@ fn a_pull_secret_is_applied_only_once_the_agent_has_it() {
 fn an_image_override_is_applied_once_rancher_has_deployed_it() {
     let context = rancher("v2.15.0", "");
     let progress = |now: &str, earlier: &str| {
-        applied::agents(&context.server, &shop(&context, now), Some(&shop(&context, earlier)), Workload::Unseen)[0]
+        applied::agents(&context.server, &shop(&context, now), Some(&shop(&context, earlier)), Workloads::default())[0]
             .progress
     };
     let (saved, deployed) = ("spec: {agentImageOverride: own/agent:1}", "status: {agentImage: own/agent:1}");

@@ -1,6 +1,9 @@
 //! What a cluster file may say. Kubernetes' own rules are checked against its API server, in the CLI's tests.
 
-use drover_core::{Capability, ServerUrl, Version, certificate};
+use drover_model::{
+    server::{ServerUrl, certificate},
+    version::{Capability, Version},
+};
 
 use crate::{CA, assert_refused, file, validate};
 

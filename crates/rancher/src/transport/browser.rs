@@ -61,7 +61,7 @@ impl Browser {
 
     /// A browser does not say why a call failed.
     fn failure(&self) -> Error {
-        Error::Unreachable(match self.login {
+        Error::unreachable(match self.login {
             Login::Served(_) => "`drover serve` does not answer; check that it still runs".into(),
             _ => format!("{} does not answer, or this browser does not trust its certificate", self.origin),
         })
@@ -75,7 +75,7 @@ impl Transport for Browser {
 
     fn subscribe<'a>(&'a self, path: &'a str, messages: Vec<String>) -> LocalBoxFuture<'a, Result<Messages>> {
         Box::pin(async move {
-            let closed = || Error::Unreachable("the WebSocket did not open".into());
+            let closed = || Error::unreachable("the WebSocket did not open");
             let url = format!("ws{}{path}", self.origin.trim_start_matches("http"));
             // A page cannot put headers on a WebSocket, so the proof goes as its protocol.
             let socket = match &self.login {

@@ -12,6 +12,8 @@ pub use browser::Browser;
 use futures::{future::LocalBoxFuture, stream::LocalBoxStream};
 #[cfg(not(target_arch = "wasm32"))]
 pub use native::Native;
+#[cfg(not(target_arch = "wasm32"))]
+pub(crate) use native::innermost;
 
 use crate::Result;
 

@@ -2,16 +2,16 @@
 
 use std::time::Duration;
 
+use drover_model::secret::Secret;
 use futures::{FutureExt, SinkExt, StreamExt, future::LocalBoxFuture};
 use reqwest::{Certificate, Method, Proxy, RequestBuilder, Url, header, redirect};
-use secrecy::{ExposeSecret, SecretString};
 use tokio_tungstenite::{
     WebSocketStream,
     tungstenite::{Message, handshake::client::generate_key, protocol::Role},
 };
 
 use super::{LOGIN_HEADER, Messages, Request, Response, Transport};
-use crate::{Error, Result};
+use crate::{Cause, Error, Result};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -20,7 +20,7 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 pub struct Native {
     http: reqwest::Client,
     origin: String,
-    token: SecretString,
+    token: Secret,
 }
 
 impl Native {
@@ -29,12 +29,12 @@ impl Native {
     ///
     /// # Errors
     /// The address, the token or the certificates are malformed. No message quotes them.
-    pub fn new(url: &str, token: SecretString, ca: Option<&str>, proxy: Option<&str>) -> Result<Self> {
+    pub fn new(url: &str, token: &Secret, ca: Option<&str>, proxy: Option<&str>) -> Result<Self> {
         let unusable = |why: &str| Error::Unusable(why.into());
         let origin = Self::origin_of(url)
             .ok_or_else(|| unusable("Rancher's address must be like https://rancher.example.com"))?;
-        let token = SecretString::from(token.expose_secret().trim());
-        if token.expose_secret().is_empty() || !token.expose_secret().bytes().all(|c| c.is_ascii_graphic()) {
+        let token = Secret::from(token.expose().trim());
+        if token.expose().is_empty() || !token.expose().bytes().all(|c| c.is_ascii_graphic()) {
             return Err(unusable("the API token must be the bearer token alone, such as token-abcde:SECRET"));
         }
 
@@ -55,10 +55,11 @@ impl Native {
             builder = builder.proxy(Proxy::all(proxy).map_err(|_| unusable("the proxy's address is not a URL"))?);
         }
         let http = builder.build().map_err(|error| {
-            Error::Unusable(format!(
+            let message = format!(
                 "cannot set up TLS: {}; if Rancher has a private CA, --ca-file must hold that one",
-                cause(error)
-            ))
+                innermost(&error)
+            );
+            Error::Library(message, Cause::new(error))
         })?;
         Ok(Self { http, origin, token })
     }
@@ -80,18 +81,19 @@ impl Native {
     pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
         // The slash ends the host, whatever the path holds.
         let url = format!("{}/{}", self.origin, path.trim_start_matches('/'));
-        self.http.request(method, url).bearer_auth(self.token.expose_secret())
+        self.http.request(method, url).bearer_auth(self.token.expose())
     }
 
     /// Why a request got no answer, without its address.
     pub fn failure(&self, error: reqwest::Error) -> Error {
-        match cause(error) {
-            why if why.contains("invalid peer certificate") => Error::Unusable(format!(
-                "cannot trust {}: {why}; if Rancher has a private CA, give it with --ca-file",
-                self.origin
-            )),
-            why => Error::Unreachable(format!("{}: {why}", self.origin)),
+        let error = error.without_url();
+        let (origin, why) = (&self.origin, innermost(&error));
+        // rustls' own error lies inside two of the standard library's, which do not give it as their source.
+        if why.contains("invalid peer certificate") {
+            let message = format!("cannot trust {origin}: {why}; if Rancher has a private CA, give it with --ca-file");
+            return Error::Library(message, Cause::new(error));
         }
+        Error::Unreachable(format!("{origin}: {why}"), Some(Cause::new(error)))
     }
 
     async fn exchange(&self, request: &Request) -> reqwest::Result<Response> {
@@ -128,7 +130,10 @@ impl Transport for Native {
             let upgraded = self.upgrade(path).await.map_err(|error| self.failure(error))?;
             let mut socket = WebSocketStream::from_raw_socket(upgraded, Role::Client, None).await;
             for message in messages {
-                socket.send(Message::text(message)).await.map_err(|error| Error::Unreachable(error.to_string()))?;
+                socket
+                    .send(Message::text(message))
+                    .await
+                    .map_err(|error| Error::Unreachable(error.to_string(), Some(Cause::new(error))))?;
             }
             let texts = socket.take_while(|message| std::future::ready(message.is_ok()));
             Ok(texts.filter_map(async |message| Some(message.ok()?.to_text().ok()?.to_owned())).boxed_local())
@@ -145,8 +150,6 @@ impl Transport for Native {
 }
 
 /// The innermost cause, which is the one that says something.
-fn cause(error: reqwest::Error) -> String {
-    let error = error.without_url();
-    let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
-    causes.last().map(ToString::to_string).unwrap_or_default()
+pub(crate) fn innermost(error: &(dyn std::error::Error + 'static)) -> String {
+    std::iter::successors(Some(error), |error| error.source()).last().map(ToString::to_string).unwrap_or_default()
 }

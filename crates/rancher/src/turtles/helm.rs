@@ -5,11 +5,8 @@
 
 use std::time::Duration;
 
-use drover_core::{
-    plan::json::Json,
-    redact,
-    turtles::{self, Action, Chart, Kind, Step, Target},
-};
+use drover_core::turtles::{self, Action, Chart, Kind, Step, Target};
+use drover_model::{secret, text::json::Json};
 use serde_json::Value;
 
 use super::{PAUSE, Waiting, may_pass};
@@ -86,7 +83,7 @@ impl Rancher {
                 Some(operation) if operation.is("Stalled") => {
                     return Err(Error::Unfinished(format!(
                         "Helm failed ({}); its log is in Rancher under Apps, Recent Operations, `{}`",
-                        redact::message(operation.condition("Stalled").text("message")),
+                        secret::mask_message(operation.condition("Stalled").text("message")),
                         name(operation)
                     )));
                 }

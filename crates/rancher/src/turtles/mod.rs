@@ -5,14 +5,12 @@ mod helm;
 
 use std::time::Duration;
 
-use drover_core::{
-    plan::json::Json,
-    turtles::{self, Found, Next, Plan, Step, Target, Task},
-};
+use drover_core::turtles::{Found, Next, Step, Target, Task};
+use drover_model::text::json::Json;
 use serde_json::Value;
 
 use crate::{
-    Error, Rancher, Result,
+    Cause, Error, Rancher, Result, Writer,
     client::{escaped, request},
 };
 
@@ -46,64 +44,11 @@ impl Rancher {
         Ok(found)
     }
 
-    /// Plans a task from what is there now.
-    ///
-    /// # Errors
-    /// As [`Rancher::turtles`], or the reason why the task cannot be done.
-    pub async fn plan_turtles(&self, task: &Task) -> Result<Plan> {
-        turtles::plan(&self.turtles(Some(task)).await?, task).map_err(Error::Unusable)
-    }
-
-    /// Carries out one step, through any restart of Rancher. `waiting` hears why it is not done yet.
-    ///
-    /// # Errors
-    /// Rancher refuses or keeps failing, or Helm fails.
-    pub async fn carry_out(&self, step: &Step, waiting: &dyn Fn(&str)) -> Result<()> {
-        let target = &step.target;
-        let mut writes = 0;
-        let mut failures = 0;
-        loop {
-            // The object is read before each write, so an edit that arrived despite an error is not repeated.
-            let object = self.through_restarts(waiting, async || self.object(target).await).await?;
-            let call = match step.next(&object) {
-                Next::Done => return Ok(()),
-                Next::Wait(why) => {
-                    waiting(&why);
-                    self.client().sleep(PAUSE).await;
-                    continue;
-                }
-                Next::Fail(why) => return Err(Error::Unusable(why)),
-                Next::Install(_) | Next::Uninstall => return self.run_helm(step, waiting).await,
-                _ if writes == WRITES => {
-                    return Err(Error::Unfinished(format!("something keeps changing {target} back")));
-                }
-                Next::Create(object) => request("POST", collection(target), Some(&object)),
-                Next::Delete => request("DELETE", path(target), None),
-                Next::Patch(patch) => {
-                    let mut call = request("PATCH", path(target), Some(&patch));
-                    call.headers = vec![("content-type", "application/merge-patch+json".into())];
-                    call
-                }
-            };
-            let is_delete = call.method == "DELETE";
-            match self.client().json("change Rancher's own cluster", call).await {
-                Ok(_) => writes += 1,
-                Err(error) if is_delete && error.status() == 404 => writes += 1,
-                Err(error) if may_pass(&error) && failures + 1 < FAILED_WRITES => {
-                    waiting(&error.to_string());
-                    self.client().sleep(LONGEST_PAUSE.min(PAUSE * 2u32.pow(failures))).await;
-                    failures += 1;
-                }
-                Err(error) => return Err(error),
-            }
-        }
-    }
-
     /// Repeats a read for as long as Rancher is away.
     async fn through_restarts<T>(&self, waiting: Waiting<'_>, read: impl AsyncFn() -> Result<T>) -> Result<T> {
         loop {
             match read().await {
-                Err(error) if error.is_passing() => waiting(&error.to_string()),
+                Err(error) if error.is_transient() => waiting(&error.to_string()),
                 result => return result,
             }
             self.client().sleep(PAUSE).await;
@@ -132,7 +77,9 @@ impl Rancher {
                 // A type that does not exist looks just like an ingress with no Rancher behind it.
                 Err(error) if error.status() == 404 => {
                     let probe = self.client().get("reach Kubernetes", "/apis/apps/v1".into()).await;
-                    return probe.map(|_| objects).map_err(|why| Error::Unreachable(why.to_string()));
+                    return probe
+                        .map(|_| objects)
+                        .map_err(|why| Error::Unreachable(why.to_string(), Some(Cause::new(why))));
                 }
                 page => page?,
             };
@@ -148,9 +95,57 @@ impl Rancher {
     }
 }
 
+impl Writer<'_> {
+    /// Carries out one step, through any restart of Rancher. `waiting` hears why it is not done yet.
+    ///
+    /// # Errors
+    /// Rancher refuses or keeps failing, or Helm fails.
+    pub async fn carry_out(self, step: &Step, waiting: &dyn Fn(&str)) -> Result<()> {
+        let rancher = self.0;
+        let target = &step.target;
+        let mut writes = 0;
+        let mut failures = 0;
+        loop {
+            // The object is read before each write, so an edit that arrived despite an error is not repeated.
+            let object = rancher.through_restarts(waiting, async || rancher.object(target).await).await?;
+            let call = match step.next(&object) {
+                Next::Done => return Ok(()),
+                Next::Wait(why) => {
+                    waiting(&why);
+                    rancher.client().sleep(PAUSE).await;
+                    continue;
+                }
+                Next::Fail(why) => return Err(Error::Unusable(why)),
+                Next::Install(_) | Next::Uninstall => return rancher.run_helm(step, waiting).await,
+                _ if writes == WRITES => {
+                    return Err(Error::Unfinished(format!("something keeps changing {target} back")));
+                }
+                Next::Create(object) => request("POST", collection(target), Some(&object)),
+                Next::Delete => request("DELETE", path(target), None),
+                Next::Patch(patch) => {
+                    let mut call = request("PATCH", path(target), Some(&patch));
+                    call.headers = vec![("content-type", "application/merge-patch+json".into())];
+                    call
+                }
+            };
+            let is_delete = call.method == "DELETE";
+            match rancher.client().json("change Rancher's own cluster", call).await {
+                Ok(_) => writes += 1,
+                Err(error) if is_delete && error.status() == 404 => writes += 1,
+                Err(error) if may_pass(&error) && failures + 1 < FAILED_WRITES => {
+                    waiting(&error.to_string());
+                    rancher.client().sleep(LONGEST_PAUSE.min(PAUSE * 2u32.pow(failures))).await;
+                    failures += 1;
+                }
+                Err(error) => return Err(error),
+            }
+        }
+    }
+}
+
 /// Whether a write that failed may succeed later. It may also have been carried out.
 fn may_pass(error: &Error) -> bool {
-    error.is_passing() || error.status() == 409
+    error.is_transient() || error.status() == 409
 }
 
 fn collection(Target { kind, namespace, .. }: &Target) -> String {

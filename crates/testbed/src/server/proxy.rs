@@ -87,6 +87,11 @@ fn simulate(version: &str, link: &Link, segments: &[&str]) -> Option<Value> {
             json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": NAMESPACE}})
         }
         ["apis", "apps", "v1", "namespaces", NAMESPACE, "deployments", AGENT] => deployment?,
+        ["apis", "apps", "v1", "namespaces", NAMESPACE, "deployments", name @ "rancher-webhook"] => {
+            let status = json!({"replicas": 1, "updatedReplicas": 1, "availableReplicas": 1});
+            let metadata = json!({"name": name, "namespace": NAMESPACE});
+            json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": metadata, "spec": {"replicas": 1}, "status": status})
+        }
         ["apis", "apps", "v1", "namespaces", NAMESPACE, "deployments"] | ["apis", "apps", "v1", "deployments"] => {
             list("apps/v1", "Deployment", deployment.into_iter().collect())
         }

@@ -1,7 +1,7 @@
 //! An edit reaches the running agent, and `undo` takes it back.
 
 use anyhow::{Result, ensure};
-use drover_core::plan::json::Json;
+use drover_model::text::json::Json;
 use serde_json::json;
 
 use crate::{cluster::Cluster, trip::Trip};

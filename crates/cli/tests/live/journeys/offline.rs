@@ -1,7 +1,7 @@
 //! `init` and `render` make both sides before Rancher has heard of the cluster, and the printed commands connect it.
 
 use anyhow::{Context, Result};
-use drover_core::plan::json::Json;
+use drover_model::text::json::Json;
 use serde_json::Value;
 
 use crate::{downstream::CLUSTER, rancher::LOCAL, trip::Trip};

@@ -2,7 +2,7 @@
 //! delete the new agent.
 
 use anyhow::{Context, Result, ensure};
-use drover_core::plan::json::Json;
+use drover_model::text::json::Json;
 use serde_json::{Value, json};
 
 use crate::{

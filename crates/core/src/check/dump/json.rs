@@ -3,11 +3,11 @@
 use std::fmt;
 
 use compact_str::ToCompactString;
+use drover_model::tree::Node;
 use serde::de::{DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 
 use super::{Fault, MAX_VALUES, Reading, TOO_DEEP, TOO_MANY, is_bulk};
-use crate::tree::Node;
 
 /// Whether a document can start on this line. A log's line may start with a bracket too.
 pub fn opens(line: &str) -> bool {

@@ -1,6 +1,8 @@
 //! The lines of a log, as they were before a terminal or an email wrapped them.
 
-use crate::{check::rules::signs::SIGNS, copied};
+use drover_model::text::clipboard;
+
+use crate::check::rules::signs::SIGNS;
 
 /// Of a long log, the first lines tell how the agent started, and the last how it fares.
 const FIRST_LINES: usize = 200;
@@ -22,7 +24,7 @@ impl Log {
             self.0.drain(FIRST_LINES..FIRST_LINES + LAST_LINES);
         }
         if !matches!(line.trim_start(), "" | "---") {
-            self.0.push(copied::as_typed(&line[..line.floor_char_boundary(LONGEST_LINE)]).into());
+            self.0.push(clipboard::as_typed(&line[..line.floor_char_boundary(LONGEST_LINE)]).into());
         }
     }
 
@@ -72,7 +74,7 @@ fn extent(lines: &[String], width: usize, is_surely_wrapped: bool) -> usize {
         let has_more = next.contains("=\"") || lines[0].contains("ERROR: ") && next.contains('(');
         let had_room = length(last) + 1 + length(next.split_whitespace().next().unwrap_or_default()) <= width;
         let is_cut = is_open || has_more || is_surely_wrapped && length(last) + 1 >= width;
-        if !is_cut || had_room || is_message(next) || copied::is_prompt_or_fence(next) || taken == MOST_PARTS {
+        if !is_cut || had_room || is_message(next) || clipboard::is_prompt_or_fence(next) || taken == MOST_PARTS {
             break;
         }
         taken += 1;

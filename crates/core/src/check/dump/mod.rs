@@ -6,13 +6,13 @@ mod json;
 mod log;
 mod yaml;
 
+use drover_model::{
+    text::clipboard,
+    tree::{MAX_DEPTH, MAX_VALUES, Node, TOO_DEEP, TOO_MANY},
+};
 use log::Log;
 
 use super::Snapshot;
-use crate::{
-    copied,
-    tree::{MAX_DEPTH, MAX_VALUES, Node, TOO_DEEP, TOO_MANY},
-};
 
 /// The largest text that is read.
 pub const MAX_BYTES: usize = 512 << 20;
@@ -31,7 +31,7 @@ impl Snapshot {
         if text.len() > MAX_BYTES {
             return Err("it is larger than the limit of 512 MiB".into());
         }
-        let text = copied::as_printed(text);
+        let text = clipboard::as_printed(text);
         let (mut rest, mut log, mut next_page) = (&*text, Log::default(), String::new());
         // How much of the text follows this line. One line may hold many documents, and is searched only once.
         let mut beyond = rest.len();

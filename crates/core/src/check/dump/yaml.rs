@@ -1,12 +1,12 @@
 //! Finds one YAML document at the start of a text, and reads it.
 
+use drover_model::{
+    text::clipboard,
+    tree::{self, Node},
+};
 use granit_parser::{Event, Parser, ScalarStyle, StrInput};
 
 use super::{Fault, Reading, is_bulk};
-use crate::{
-    copied,
-    tree::{self, Node},
-};
 
 /// The length of the document that starts on the first line, if one does. It ends where a prompt, a log or the output
 /// of another command begins.
@@ -75,7 +75,7 @@ impl<'a> Sieve<'a, '_, '_> {
         Ok(match event {
             Event::Scalar { value, style: ScalarStyle::Plain { .. }, .. } => match &*value {
                 "" | "~" | "null" => Node::Null,
-                text => copied::within_curly_quotes(text).map_or_else(|| Node::plain(text), Node::text),
+                text => clipboard::within_curly_quotes(text).map_or_else(|| Node::plain(text), Node::text),
             },
             Event::Scalar { value, .. } => Node::text(&value),
             Event::SequenceStart { .. } => self.list(key, depth)?,

@@ -1,18 +1,14 @@
 //! The filters of kube-scheduler that Rancher's pods can meet. They have no volumes, host ports or spread constraints.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use compact_str::CompactString;
+use drover_model::{server::effective::REQUIRED, tree::Node};
 
-use super::{Component, Wish};
-use crate::{
-    Index,
-    check::{
-        Snapshot,
-        machine::{Machine, Resident},
-    },
-    effective::REQUIRED,
-    tree::Node,
+use super::{Component, PodRequirements};
+use crate::check::{
+    Snapshot,
+    machine::{Machine, Resident},
 };
 
 /// One reason why a node cannot take a pod.
@@ -25,7 +21,7 @@ pub enum Obstacle<'a> {
     PodAffinity,
     PodAntiAffinity,
     /// Another pod's anti-affinity.
-    Shunned,
+    ExistingPodAntiAffinity,
     Full,
     Room(CompactString),
 }
@@ -42,7 +38,7 @@ impl Obstacle<'_> {
             Self::NodeAffinity => "outside the required node affinity",
             Self::PodAffinity => "outside the required pod affinity",
             Self::PodAntiAffinity => "ruled out by the required pod anti-affinity",
-            Self::Shunned => "ruled out by another pod's anti-affinity",
+            Self::ExistingPodAntiAffinity => "ruled out by another pod's anti-affinity",
             Self::Full => "no room for another pod",
             Self::Room(resource) => return format!("too little free {resource}"),
         }
@@ -56,30 +52,33 @@ impl Obstacle<'_> {
 }
 
 /// Finds what keeps one pod off a node.
-pub struct Judge<'a> {
-    wish: &'a Wish,
+pub struct NodeFilter<'a> {
+    requirements: &'a PodRequirements,
     /// The terms of its required node affinity, if it has one.
     terms: Option<Vec<Vec<Rule<'a>>>>,
     /// The tolerations of each stage, by [`filed_as`]. Rancher adds one for every taint of the control plane.
-    tolerations: Vec<Index>,
+    tolerations: Vec<HashMap<String, Vec<usize>>>,
     neighbours: Neighbours<'a>,
 }
 
-impl<'a> Judge<'a> {
-    pub fn new(wish: &'a Wish, snapshot: &'a Snapshot) -> Self {
+impl<'a> NodeFilter<'a> {
+    pub fn new(requirements: &'a PodRequirements, snapshot: &'a Snapshot) -> Self {
         let rules = |term: &'a Node| {
             let on_name = term.list("matchFields").iter().map(|rule| Rule { key: None, ..Rule::new(rule) });
             term.list("matchExpressions").iter().map(Rule::new).chain(on_name).collect()
         };
-        let required = wish.affinity.field("nodeAffinity").field(REQUIRED);
+        let required = requirements.affinity.field("nodeAffinity").field(REQUIRED);
         let terms = required.exists().then(|| required.list("nodeSelectorTerms").iter().map(rules).collect());
         let index = |stage: &Vec<Node>| {
-            let mut index = Index::default();
-            stage.iter().enumerate().for_each(|(place, toleration)| index.add(filed_as(toleration), place));
+            let mut index = HashMap::<String, Vec<usize>>::new();
+            stage
+                .iter()
+                .enumerate()
+                .for_each(|(place, toleration)| index.entry(filed_as(toleration)).or_default().push(place));
             index
         };
-        let tolerations = wish.stages.iter().map(index).collect();
-        Self { wish, terms, tolerations, neighbours: Neighbours::new(wish, snapshot) }
+        let tolerations = requirements.stages.iter().map(index).collect();
+        Self { requirements, terms, tolerations, neighbours: Neighbours::new(requirements, snapshot) }
     }
 
     /// The taints and the cordon that the pod does not tolerate.
@@ -87,11 +86,11 @@ impl<'a> Judge<'a> {
         let cordon = Node::of_texts(&[("key", "node.kubernetes.io/unschedulable"), ("effect", "NoSchedule")]);
         let repels = |taint: &Node| {
             let files = ["", taint.string("key"), &filed_as(taint)];
-            let is_tolerated = |(stage, index): (&Vec<Node>, &Index)| {
-                files.iter().flat_map(|file| index.get(file)).any(|place| tolerates(&stage[*place], taint))
+            let is_tolerated = |(stage, index): (&Vec<Node>, &HashMap<String, Vec<usize>>)| {
+                files.iter().filter_map(|file| index.get(*file)).flatten().any(|place| tolerates(&stage[*place], taint))
             };
             taint.string("effect") != "PreferNoSchedule"
-                && !self.wish.stages.iter().zip(&self.tolerations).all(is_tolerated)
+                && !self.requirements.stages.iter().zip(&self.tolerations).all(is_tolerated)
         };
         let is_cordon = |taint: &Node| machine.is_cordoned && taint.field("key").as_str() == cordon.string("key");
         let taints = machine.taints.items().iter().filter(|taint| repels(taint) && !is_cordon(taint));
@@ -101,23 +100,24 @@ impl<'a> Judge<'a> {
 
     /// Replaces `found` with every other obstacle.
     pub fn find_others(&self, machine: &Machine, found: &mut Vec<Obstacle<'_>>) {
-        let Self { wish, terms, neighbours, .. } = self;
+        let Self { requirements, terms, neighbours, .. } = self;
         let meets =
             |rule: &Rule<'_>| rule.allows(rule.key.map_or(Some(&machine.name), |key| machine.labels.entry(key)));
         // A term with no requirement selects no node.
         let selects = |term: &Vec<Rule<'_>>| !term.is_empty() && term.iter().all(meets);
-        let others = residents(wish, machine).filter(|pod| pod.priority >= wish.preempts_below).count() as i128;
+        let others =
+            residents(requirements, machine).filter(|pod| pod.priority >= requirements.preempts_below).count() as i128;
         found.clear();
         let mut test = |holds: bool, obstacle| found.extend(holds.then_some(obstacle));
-        test(wish.component != Component::Cluster && !machine.is_linux, Obstacle::System);
+        test(requirements.component != Component::Cluster && !machine.is_linux, Obstacle::System);
         test(terms.as_ref().is_some_and(|terms| !terms.iter().any(selects)), Obstacle::NodeAffinity);
         test(!neighbours.attract(machine), Obstacle::PodAffinity);
         test(is_within(&neighbours.avoided, machine), Obstacle::PodAntiAffinity);
-        test(is_within(&neighbours.hostile, machine), Obstacle::Shunned);
+        test(is_within(&neighbours.hostile, machine), Obstacle::ExistingPodAntiAffinity);
         test(machine.allocatable.get("pods").is_some_and(|most| others * 1000 >= most), Obstacle::Full);
         // A dump that was cut down to labels and taints says nothing of room.
-        for (resource, amount) in wish.requests.0.iter().filter(|_| !machine.allocatable.0.is_empty()) {
-            if *amount > 0 && amount * wish.containers > free(wish, machine, resource) {
+        for (resource, amount) in requirements.requests.0.iter().filter(|_| !machine.allocatable.0.is_empty()) {
+            if *amount > 0 && amount * requirements.containers > free(requirements, machine, resource) {
                 found.push(Obstacle::Room(resource.clone()));
             }
         }
@@ -125,17 +125,17 @@ impl<'a> Judge<'a> {
 }
 
 /// How much of a resource the pod could have on a node, in thousandths.
-pub fn free(wish: &Wish, machine: &Machine, resource: &str) -> i128 {
-    let staying = residents(wish, machine).filter(|pod| pod.priority >= wish.preempts_below);
+pub fn free(requirements: &PodRequirements, machine: &Machine, resource: &str) -> i128 {
+    let staying = residents(requirements, machine).filter(|pod| pod.priority >= requirements.preempts_below);
     machine.allocatable.get(resource).unwrap_or(0) - staying.filter_map(|pod| pod.requests.get(resource)).sum::<i128>()
 }
 
 /// The pods on a node, except those that the new pod replaces.
-fn residents<'a>(wish: &Wish, machine: &'a Machine) -> impl Iterator<Item = &'a Resident> {
+fn residents<'a>(requirements: &PodRequirements, machine: &'a Machine) -> impl Iterator<Item = &'a Resident> {
     machine
         .residents
         .iter()
-        .filter(|pod| pod.namespace != wish.namespace || !pod.name.starts_with(wish.component.name()))
+        .filter(|pod| pod.namespace != requirements.namespace || !pod.name.starts_with(requirements.component.name()))
 }
 
 pub fn spell(taint: &Node) -> String {
@@ -210,10 +210,10 @@ struct Neighbours<'a> {
 }
 
 impl<'a> Neighbours<'a> {
-    fn new(wish: &'a Wish, snapshot: &'a Snapshot) -> Self {
-        let [terms, shunned] =
-            ["podAffinity", "podAntiAffinity"].map(|key| wish.affinity.field(key).field(REQUIRED).items());
-        let own = Node::of_texts(&[("app", wish.component.name())]);
+    fn new(requirements: &'a PodRequirements, snapshot: &'a Snapshot) -> Self {
+        let [terms, anti_affinities] =
+            ["podAffinity", "podAntiAffinity"].map(|key| requirements.affinity.field(key).field(REQUIRED).items());
+        let own = Node::of_texts(&[("app", requirements.component.name())]);
         // Whether `term`, of a pod in the namespace `home`, is about a pod with these labels in `namespace`.
         let concerns = |term: &Node, home: &str, namespace: &str, labels: &Node| {
             let (names, selector) = (term.list("namespaces"), term.field("namespaceSelector"));
@@ -233,19 +233,22 @@ impl<'a> Neighbours<'a> {
                     domains.insert((key, value));
                 }
             };
-            for pod in residents(wish, machine) {
-                let is_about = |term: &&Node| concerns(term, wish.namespace, &pod.namespace, &pod.labels);
+            for pod in residents(requirements, machine) {
+                let is_about = |term: &&Node| concerns(term, requirements.namespace, &pod.namespace, &pod.labels);
                 if terms.iter().all(|term| is_about(&term)) {
                     terms.iter().for_each(|term| add(&mut found.sought, term));
                 }
-                shunned.iter().filter(is_about).for_each(|term| add(&mut found.avoided, term));
-                let against =
-                    pod.shuns.items().iter().filter(|term| concerns(term, &pod.namespace, wish.namespace, &own));
+                anti_affinities.iter().filter(is_about).for_each(|term| add(&mut found.avoided, term));
+                let against = pod
+                    .anti_affinity
+                    .items()
+                    .iter()
+                    .filter(|term| concerns(term, &pod.namespace, requirements.namespace, &own));
                 against.for_each(|term| add(&mut found.hostile, term));
             }
         }
-        found.is_first =
-            found.sought.is_empty() && terms.iter().all(|term| concerns(term, wish.namespace, wish.namespace, &own));
+        found.is_first = found.sought.is_empty()
+            && terms.iter().all(|term| concerns(term, requirements.namespace, requirements.namespace, &own));
         found
     }
 

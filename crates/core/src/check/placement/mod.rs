@@ -1,19 +1,21 @@
 //! Where each of Rancher's pods can run, and why not elsewhere.
 
 mod filter;
-mod mend;
-mod wish;
+mod fix;
+mod requirements;
 
 use std::collections::HashMap;
 
-use filter::Judge;
-pub(super) use filter::Obstacle;
-pub(super) use mend::{keep_off_windows, smallest};
+use drover_model::{file::Agent, rancher::ClusterKind, text::wording::count};
+use filter::NodeFilter;
+use requirements::PodRequirements;
 use serde::Serialize;
-use wish::Wish;
 
 use super::{Case, machine::Machine};
-use crate::{count, model::Agent, plan::ClusterKind, render::AGENT_NAMESPACE, turtles::fleet};
+use crate::{render::AGENT_NAMESPACE, turtles::fleet};
+
+pub(super) use filter::Obstacle;
+pub(super) use fix::{keep_off_windows, smallest};
 
 /// One of the things that Rancher runs in a cluster.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,7 +52,7 @@ pub struct Blocked {
 
 /// One component, tried on every node.
 pub(super) struct Trial<'a> {
-    pub wish: Wish,
+    pub requirements: PodRequirements,
     pub fits: Vec<&'a Machine>,
     pub groups: Vec<Group<'a>>,
 }
@@ -70,7 +72,12 @@ impl Component {
 
     /// The name of its workload, with which the names of its pods start.
     pub fn name(self) -> &'static str {
-        ["cattle-cluster-agent", "fleet-agent", "rancher-webhook", "helm-operation"][self as usize]
+        match self {
+            Self::Cluster => "cattle-cluster-agent",
+            Self::Fleet => "fleet-agent",
+            Self::Webhook => "rancher-webhook",
+            Self::Helm => "helm-operation",
+        }
     }
 
     /// Its name for people.
@@ -80,7 +87,12 @@ impl Component {
 
     /// The agent whose settings shape it.
     pub fn agent(self) -> Option<Agent> {
-        Agent::ALL.get(self as usize).copied()
+        match self {
+            Self::Cluster => Some(Agent::Cluster),
+            Self::Fleet => Some(Agent::Fleet),
+            Self::Webhook => Some(Agent::Webhook),
+            Self::Helm => None,
+        }
     }
 
     /// The component that a pod or a workload of this name belongs to.
@@ -120,7 +132,7 @@ impl Trial<'_> {
             reason: group.reason.replace(char::is_control, " "),
             nodes: names(&group.machines),
         };
-        let pod = self.wish.component.name();
+        let pod = self.requirements.component.name();
         Placed { pod, fits: names(&self.fits), blocked: self.groups.iter().map(blocked).collect() }
     }
 }
@@ -132,24 +144,28 @@ pub(super) fn trials<'a>(case: &Case<'a>) -> Vec<Trial<'a>> {
     }
     let is_there = |component: &Component| match component {
         Component::Cluster => case.kind() != Some(ClusterKind::Local),
-        Component::Fleet => !fleet::is_left_to_others(case.management()),
+        Component::Fleet => !fleet::is_left_to_others(case.management_json()),
         _ => true,
     };
-    Component::ALL.into_iter().filter(is_there).map(|component| trial(case, Wish::new(case, component))).collect()
+    Component::ALL
+        .into_iter()
+        .filter(is_there)
+        .map(|component| trial(case, PodRequirements::new(case, component)))
+        .collect()
 }
 
 /// Thousands of nodes have only a few verdicts between them, so each verdict is worked out and worded once.
-fn trial<'a>(case: &Case<'a>, wish: Wish) -> Trial<'a> {
+fn trial<'a>(case: &Case<'a>, requirements: PodRequirements) -> Trial<'a> {
     let (mut fits, mut groups, mut places) = (Vec::new(), Vec::<Group<'_>>::new(), HashMap::new());
     // For each set of taints: the other obstacles that came with it, and the group of such nodes unless they fit.
     let mut verdicts: Vec<Vec<(Vec<Obstacle<'_>>, Option<usize>)>> = Vec::new();
-    let (judge, mut others) = (Judge::new(&wish, case.snapshot), Vec::new());
+    let (filter, mut others) = (NodeFilter::new(&requirements, case.snapshot), Vec::new());
     for machine in case.snapshot.machines() {
-        judge.find_others(machine, &mut others);
+        filter.find_others(machine, &mut others);
         verdicts.resize(verdicts.len().max(machine.taint_set + 1), Vec::new());
         let alike = &mut verdicts[machine.taint_set];
         let known = alike.iter().position(|(theirs, _)| *theirs == others).unwrap_or_else(|| {
-            let obstacles = [judge.taints(machine), others.clone()].concat();
+            let obstacles = [filter.taints(machine), others.clone()].concat();
             let place = (!obstacles.is_empty()).then(|| {
                 let reason = obstacles.iter().map(Obstacle::describe).collect::<Vec<_>>().join("; ");
                 let place = *places.entry(reason.clone()).or_insert(groups.len());
@@ -163,6 +179,6 @@ fn trial<'a>(case: &Case<'a>, wish: Wish) -> Trial<'a> {
         });
         alike[known].1.map_or(&mut fits, |place| &mut groups[place].machines).push(machine);
     }
-    drop(judge);
-    Trial { wish, fits, groups }
+    drop(filter);
+    Trial { requirements, fits, groups }
 }

@@ -3,17 +3,24 @@
 use std::net::Ipv4Addr;
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use secrecy::ExposeSecret;
+use drover_model::{
+    file::{
+        Agent, Cluster, EnvVar,
+        proxy::{self, NO_PROXY},
+    },
+    rancher::Observed,
+    secret::variable,
+    server::ServerUrl,
+    setting::{Setting, secrets},
+    text::{json::Json, shell_word, yaml},
+    tree::{Node, Path},
+};
 
 use super::{FORCE, REPAIR, REPAIR_NEXT};
 use crate::{
-    ServerUrl,
     check::{Author, Case, Component, Fix, Found, Level, Question, objects::Amounts},
-    model::{Agent, Cluster, EnvVar},
-    plan::{Observed, json::Json, timeline},
-    proxy::{self, NO_PROXY},
-    redact, render,
-    tree::{Node, Path},
+    render,
+    status::timeline,
 };
 
 const DETACH_FIRST: &str = "Check that this is the cluster that you meant. To move it, run `drover detach` where it is \
@@ -48,7 +55,7 @@ pub fn other_cluster(case: &Case<'_>, found: &mut Found) {
     let (owner, tokens) = (String::from_utf8_lossy(&owner), case.known.tokens);
     let is_new = case.observed.as_ref().is_some_and(|observed| !observed.has_connected());
     let cause = "The agent belongs to another cluster of this Rancher, which would lose it.";
-    if tokens.iter().any(|known| known.expose_secret().as_bytes() == token) || !owner.is_empty() && owner == case.id() {
+    if tokens.iter().any(|known| known.expose().as_bytes() == token) || !owner.is_empty() && owner == case.id() {
         return;
     }
     if !owner.is_empty() && !case.id().is_empty() {
@@ -67,7 +74,7 @@ pub fn other_cluster(case: &Case<'_>, found: &mut Found) {
         let cause =
             "It may belong to another cluster of the same Rancher. Only its Secret and this cluster's `id` tell.";
         let next = "Compare the `namespace` in its Secret, decoded from base64, with the id.";
-        let name = render::shell_word(case.snapshot.credentials_name());
+        let name = shell_word(case.snapshot.credentials_name());
         found.add(Level::Unsettled, "The cluster already runs an agent.", cause, next).run(&format!(
             "kubectl --context CONTEXT -n cattle-system get secret {name} -o 'jsonpath={{.data.namespace}}'"
         ));
@@ -97,10 +104,12 @@ pub fn tls_mode(case: &Case<'_>, found: &mut Found) {
 }
 
 pub fn image(case: &Case<'_>, found: &mut Found) {
-    let (management, cluster) = (case.management(), case.cluster.clone().unwrap_or_default());
-    let reported = management.text("status.agentImage");
+    let cluster = case.cluster.clone().unwrap_or_default();
+    let reported = case.status().map_or("", |status| &status.agent_image);
+    let is_overridden =
+        case.observed.as_ref().is_some_and(|observed| !observed.expose(&Setting::ImageOverride).is_null());
     let running = Some(case.agent().string("image")).filter(|image| !image.is_empty()).unwrap_or(reported);
-    if running.is_empty() || !management.text("spec.agentImageOverride").is_empty() {
+    if running.is_empty() || is_overridden {
         return;
     }
     let registry = render::pull_secret::registry(&case.server, &cluster).trim_end_matches('/');
@@ -118,7 +127,8 @@ pub fn image(case: &Case<'_>, found: &mut Found) {
         return;
     };
     let seen = format!("The agent's image is `{running}`, and should be `{expected}`.");
-    if management.text("spec.desiredAgentImage") == running && !case.kind().is_some_and(|kind| kind.has_managed_nodes())
+    if case.observed.as_ref().is_some_and(|observed| observed.management().spec.desired_agent_image == running)
+        && !case.kind().is_some_and(|kind| kind.has_managed_nodes())
     {
         found
             .add(Level::Warning, &seen, cause, "The cluster's `desiredAgentImage` holds it there. Empty that field.")
@@ -135,7 +145,9 @@ pub fn bootstrap_reapplied(case: &Case<'_>, found: &mut Found) {
     const NEXT: &str =
         "Stop whatever applies the manifest, without letting it delete anything. Then have Rancher deploy again.";
     let was_rewritten = match &case.observed {
-        Some(_) => case.management().is("AgentDeployed") || !case.management().text("status.agentImage").is_empty(),
+        Some(_) => case
+            .status()
+            .is_some_and(|status| status.conditions.is_true("AgentDeployed") || !status.agent_image.is_empty()),
         // The webhook was installed by an agent with features, so by another one than this.
         None => case.snapshot.template(Component::Webhook).exists() && !case.has_features(),
     };
@@ -156,18 +168,18 @@ pub fn bootstrap_reapplied(case: &Case<'_>, found: &mut Found) {
 
 /// Rancher does not watch the Deployment, so it goes on reporting its own variables after someone else has changed them.
 pub fn proxy_variables(case: &Case<'_>, found: &mut Found) {
-    let management = case.management();
-    let is_recorded = management.has("status.appliedAgentEnvVars") && management.is("AgentDeployed");
+    let Some((observed, status)) = case.observed.as_ref().zip(case.status()) else { return };
+    let applied = status.applied_agent_env_vars.expose();
+    let is_recorded = !applied.is_null() && status.conditions.is_true("AgentDeployed");
     if !is_recorded || !case.agent().exists() || found.has("bootstrap-reapplied") || found.has("other-cluster") {
         return;
     }
-    let value_in = |list: &str, name: &str| {
-        let variable = management.items(list).iter().rfind(|variable| variable.text("name") == name);
-        variable.map_or("", |variable| variable.text("value"))
-    };
     // The saved value counts too, since Rancher deploys a moment before it reports.
     let differs = |name: &&str| {
-        let known = ["status.appliedAgentEnvVars", "spec.agentEnvVars"].map(|list| value_in(list, name));
+        let known = [applied, observed.expose(&Setting::Variables)].map(|list| {
+            let variable = list.as_array().into_iter().flatten().rfind(|variable| variable.text("name") == *name);
+            variable.map_or("", |variable| variable.text("value"))
+        });
         !known.contains(&case.variable(name).unwrap_or_default())
     };
     let names: Vec<&str> = ["HTTP_PROXY", "HTTPS_PROXY", NO_PROXY].into_iter().filter(differs).collect();
@@ -215,7 +227,7 @@ pub fn no_proxy(case: &Case<'_>, found: &mut Found) {
             .list("env")
             .iter()
             .filter(is_users)
-            .map(|own| proxy::variable(own.string("name"), redact::strip(own.string("value"))))
+            .map(|own| proxy::variable(own.string("name"), own.string("value")))
     };
     let mut variables: Vec<EnvVar> =
         case.cluster.as_ref().map_or_else(|| running().collect(), |own| own.env_vars().to_vec());
@@ -224,7 +236,7 @@ pub fn no_proxy(case: &Case<'_>, found: &mut Found) {
     let mut missing = proxy::missing_exceptions(&variables);
     let service = case.snapshot.object("Service", "default", "kubernetes").string("spec.clusterIP");
     let api = case.variable("CATTLE_CLUSTER_AGENT_SERVICE_HOST").filter(|_| service.is_empty());
-    let has_proxy = variables.iter().any(|own| proxy::names_proxy(&own.name) && !proxy::value_of(own).is_empty());
+    let has_proxy = variables.iter().any(|own| variable::names_proxy(&own.name) && !proxy::value_of(own).is_empty());
     let is_stated = place.is_none_or(|place| variables[place].value_from.is_none());
     let address = api.unwrap_or(service).parse().ok().filter(|_| has_proxy && is_stated);
     // The service network's size is not told anywhere, so this takes the usual one.
@@ -243,9 +255,8 @@ pub fn no_proxy(case: &Case<'_>, found: &mut Found) {
     }
     let cause = "The agents would send calls to the cluster's own API and Services through the proxy.";
     let variables = Node::of(&Cluster { agent_env_vars: Some(variables), ..Cluster::default() });
-    let mut variables = variables.field("agentEnvVars").clone();
-    variables.for_each_text(&|text| *text = redact::strip(text).into());
-    found.add(Level::Warning, &seen, cause, "Use the fix, which adds them.").fix =
+    let variables = Node::from(&secrets::for_file(&yaml::value(variables.field("agentEnvVars"))));
+    found.add(Level::Warning, &seen, cause, "Add them to `NO_PROXY`.").fix =
         Some(Fix::default().with(&["agentEnvVars"], variables));
 }
 

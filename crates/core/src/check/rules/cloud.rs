@@ -1,12 +1,9 @@
 //! What Rancher enforces on a cloud cluster: every field of its configuration that is not null.
 
+use drover_model::{file::Cloud, text::json::Json};
 use serde_json::Value;
 
-use crate::{
-    check::{Case, Found, Level},
-    model::Cloud,
-    plan::json::Json,
-};
+use crate::check::{Case, Found, Level};
 
 /// The fields that say which cluster it is, or that no operator changes on an existing one.
 const IDENTITY: [&str; 11] = [
@@ -68,7 +65,7 @@ pub fn drift(case: &Case<'_>, found: &mut Found) {
 fn sides<'a>(case: &'a Case<'_>) -> Option<(&'static str, &'a Value, &'a Value)> {
     Cloud::ALL.into_iter().map(Cloud::rancher_prefix).find_map(|cloud| {
         let [config, upstream] = [format!("spec.{cloud}Config"), format!("status.{cloud}Status.upstreamSpec")]
-            .map(|path| case.management().at(&path));
+            .map(|path| case.management_json().at(&path));
         config.is_object().then_some((cloud, config, upstream))
     })
 }

@@ -1,5 +1,7 @@
 //! Rules on the cluster that the agents are to run in.
 
+use drover_model::{rancher::ClusterKind, text::shell_word, tree::Node};
+
 use super::signs::{EXEMPT_NEXT, POD_SECURITY_CAUSE, WEBHOOK_CAUSE};
 use crate::{
     check::{
@@ -7,9 +9,7 @@ use crate::{
         detach::{CLEAN_UP, DELETE_JOB, DELETE_WEBHOOKS},
         snapshot::WEBHOOKS,
     },
-    plan::{ClusterKind, json::Json},
-    render::{AGENT_NAMESPACE, CLEANUP_JOB, shell_word},
-    tree::Node,
+    render::{AGENT_NAMESPACE, CLEANUP_JOB},
 };
 
 pub const ENFORCE: &str = "pod-security.kubernetes.io/enforce";
@@ -138,7 +138,7 @@ pub fn kubernetes_version(case: &Case<'_>, found: &mut Found) {
     let minor = |version: &str| version.split('.').nth(1)?.parse::<u32>().ok();
     // No kubelet is newer than its API server.
     let newest_kubelet = || case.snapshot.machines().filter_map(|machine| minor(&machine.kubelet)).max();
-    let running = minor(case.management().text("status.version.gitVersion")).or_else(newest_kubelet);
+    let running = case.status().and_then(|status| minor(&status.version.as_ref()?.git_version)).or_else(newest_kubelet);
     let range = case.server.version.kubernetes().filter(|_| case.knows_version);
     if let Some((running, range)) = running.zip(range).filter(|(running, range)| !range.contains(running)) {
         let (version, oldest, newest) = (&case.server.version, range.start(), range.end());

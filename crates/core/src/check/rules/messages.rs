@@ -1,15 +1,17 @@
 //! Reads logs, events and conditions for the [signs](super::signs) of known failures, and passes over what has mended.
 
+use drover_model::{
+    secret::{self, scrub},
+    tree::Node,
+};
+
 use super::{
     cluster::ENFORCE,
     signs::{Evidence, SIGNS, Sign},
 };
 use crate::{
-    check::{Case, Component, Found, Level, Snapshot, scrub::scrub},
-    plan::json::Json,
-    redact,
+    check::{Case, Component, Found, Level, Snapshot},
     render::AGENT_NAMESPACE,
-    tree::Node,
 };
 
 /// The lines on which the agent tells of a failed call to Rancher. Elsewhere the same words are about other hosts.
@@ -64,7 +66,7 @@ pub fn known_failures(case: &Case<'_>, found: &mut Found) {
         let level = if hit.is_retried || sign.evidence == Evidence::Vague { Level::Unsettled } else { Level::Error };
         let clean = scrub(hit.line).replace('`', "'");
         let message = clean.split_once("msg=").map_or(clean.as_str(), |(_, message)| message);
-        let seen = format!("`{}`", redact::shortened(message, LONGEST_QUOTE));
+        let seen = format!("`{}`", secret::shortened(message, LONGEST_QUOTE));
         let finding = found.add(level, &seen, cause(case, sign, hit.line), sign.next);
         // While an old pod holds the tunnel, Rancher deploys corrected variables by itself.
         finding.run(if sign.rule == "http-proxy" && case.is_connected() { "" } else { sign.command });
@@ -163,16 +165,17 @@ fn matches(pattern: &str, line: &str) -> bool {
 
 /// What Kubernetes and Rancher now say is wrong with the components.
 fn statements<'a>(case: &'a Case<'_>) -> Vec<&'a str> {
-    let conditions = case.management().items("status.conditions").iter().filter(|own| own.text("status") != "True");
-    let mut said: Vec<&str> = conditions.map(|condition| condition.text("message")).collect();
-    let running = Component::ALL.map(|component| case.is_running(component));
+    let conditions =
+        case.status().into_iter().flat_map(|status| status.conditions.iter()).filter(|own| own.status != "True");
+    let mut said: Vec<&str> = conditions.map(|condition| condition.message.as_str()).collect();
+    let running: Vec<Component> = Component::ALL.into_iter().filter(|component| case.is_running(*component)).collect();
     for object in case.snapshot.about_components() {
         let Some(component) = Component::of(object.subject_name()) else { continue };
         let is_live = case.snapshot.is_live(object.subject_name());
         if object.subject().exists() {
             // Events outlive their causes by an hour.
             let is_gone = object.subject().string("kind") == "Pod" && case.snapshot.has("Pod") && !is_live;
-            if !is_gone && !running[component as usize] {
+            if !is_gone && !running.contains(&component) {
                 said.extend([object.string("message"), object.string("note")]);
             }
         } else if object.string("kind") != "Pod" || is_live {

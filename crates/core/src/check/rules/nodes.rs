@@ -1,28 +1,30 @@
 //! Rules on where the pods can run.
 
+use drover_model::text::{shell_word, wording::count};
+
 use super::signs::{AUTOPILOT_CAUSE, AUTOPILOT_NEXT};
-use crate::{
-    check::{
-        Case, Component, DUMP_COMMAND, Found, Level,
-        machine::Machine,
-        placement::{Group, Obstacle, keep_off_windows, smallest},
-        snapshot::ALL_PODS,
-    },
-    count,
-    render::shell_word,
+use crate::check::{
+    Case, Component, DUMP_COMMAND, Found, Level,
+    machine::Machine,
+    placement::{Group, Obstacle, keep_off_windows, smallest},
+    snapshot::ALL_PODS,
 };
 
 /// What it means for each component to have no node.
-const LOSSES: [&str; 4] = [
-    "Rancher calls such settings applied, and has no tunnel to the cluster once no old pod is left.",
-    "Without its agent, Fleet deploys nothing to the cluster.",
-    "Without the webhook, Rancher's own resources go unchecked, or changes to namespaces are refused.",
-    "These pods install the webhook and every chart, and no setting of a cluster reaches them.",
-];
+fn loss(component: Component) -> &'static str {
+    match component {
+        Component::Cluster => "The new pod cannot be scheduled. When the old one stops, the cluster disconnects.",
+        Component::Fleet => "Without its agent, Fleet deploys nothing to the cluster.",
+        Component::Webhook => {
+            "Without the webhook, Rancher's own resources go unchecked, or changes to namespaces are refused."
+        }
+        Component::Helm => "These pods install the webhook and every chart, and no setting of a cluster reaches them.",
+    }
+}
 
 pub fn no_node(case: &Case<'_>, found: &mut Found) {
     for trial in case.trials.iter().filter(|trial| trial.fits.is_empty()) {
-        let component = trial.wish.component;
+        let component = trial.requirements.component;
         let reasons = trial
             .groups
             .iter()
@@ -30,7 +32,7 @@ pub fn no_node(case: &Case<'_>, found: &mut Found) {
             .map(|group| format!("{}: {}", count(group.machines.len(), "node"), group.reason));
         let more = if trial.groups.len() > 3 { ". There are more reasons" } else { "" };
         let seen = format!("{}: no node fits. {}{more}.", component.title(), reasons.collect::<Vec<_>>().join(". "));
-        let cause = LOSSES[component as usize];
+        let cause = loss(component);
         if !case.snapshot.has(ALL_PODS) && trial.groups.iter().any(|group| group.obstacles == [Obstacle::PodAffinity]) {
             let cause = "It must run beside other pods, and those were not seen.";
             found.add(Level::Unsettled, &seen, cause, "Add the cluster's pods to the evidence.").run(DUMP_COMMAND);
@@ -40,7 +42,7 @@ pub fn no_node(case: &Case<'_>, found: &mut Found) {
             if matches!(component, Component::Cluster | Component::Fleet) { Level::Error } else { Level::Warning };
         match smallest(trial, &case.server.version, &|_, _| true) {
             Some((group, _, Some(fix))) => {
-                let next = format!("Use the fix, which lifts only this: {}.", group.reason);
+                let next = format!("The fix below removes this one obstacle: {}.", group.reason);
                 found.add(level, &seen, cause, &next).fix = Some(fix);
             }
             Some((group, machine, None)) => {
@@ -66,14 +68,14 @@ pub fn no_node(case: &Case<'_>, found: &mut Found) {
 }
 
 pub fn spot_only(case: &Case<'_>, found: &mut Found) {
-    // An affinity that chooses spot nodes is the user's own wish.
+    // An affinity that chooses spot nodes is the user's own requirements.
     let is_steady = |group: &Group<'_>, machine: &Machine| {
         !machine.is_spot && group.obstacles.iter().all(|obstacle| matches!(obstacle, Obstacle::Taint(_)))
     };
     for trial in case.trials.iter().filter(|own| !own.fits.is_empty() && own.fits.iter().all(|machine| machine.is_spot))
     {
         if let Some((group, _, Some(fix))) = smallest(trial, &case.server.version, &is_steady) {
-            let seen = format!("{}: it runs, but only on spot nodes.", trial.wish.component.title());
+            let seen = format!("{}: it runs, but only on spot nodes.", trial.requirements.component.title());
             let cause =
                 format!("The cloud can take those away at any time, and on-demand nodes have {}.", group.reason);
             found.add(Level::Warning, &seen, &cause, "Use the fix, so that it can run on those too.").fix = Some(fix);
@@ -92,7 +94,7 @@ pub fn windows(case: &Case<'_>, found: &mut Found) {
             );
             let cause = "An affinity override replaces Rancher's whole default, its rule against Windows included.";
             found.add(level, &seen, cause, "Use the fix, which puts that rule back.").fix =
-                Some(keep_off_windows(&trial.wish));
+                Some(keep_off_windows(&trial.requirements));
         }
     }
 }

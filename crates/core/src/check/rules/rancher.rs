@@ -1,23 +1,27 @@
 //! Rules on what Rancher holds and reports.
 
+use drover_model::{
+    draft::Draft,
+    file::Agent,
+    rancher::{ClusterKind, Observed},
+    server::ServerUrl,
+    text::{json::Json, yaml},
+};
+
 use super::{
     FORCE,
     messages::{self, Milestone},
     signs::{STRICT_CAUSE, STRICT_NEXT},
 };
 use crate::{
-    Draft, ServerUrl,
     check::{Case, Component, DUMP_COMMAND, Found, LOG_COMMAND, Level},
-    model::Agent,
-    plan::{
-        ClusterKind, Observed,
-        applied::{self, Progress, Workload},
-        json::Json,
+    render::{AGENT_NAME, AGENT_NAMESPACE},
+    status::{
+        applied::{self, Progress, Workload, Workloads},
+        overlooked,
         timeline::{self, StageState},
     },
-    render::{AGENT_NAME, AGENT_NAMESPACE},
     turtles::fleet,
-    yaml,
 };
 
 pub fn removing(case: &Case<'_>, found: &mut Found) {
@@ -84,7 +88,7 @@ pub fn invalid_setting(case: &Case<'_>, found: &mut Found) {
 
 pub fn not_applied(case: &Case<'_>, found: &mut Found) {
     let Some(observed) = &case.observed else { return };
-    if applied::is_overlooked(observed) {
+    if overlooked::is_overlooked(observed) {
         found
             .add(
                 Level::Error,
@@ -98,10 +102,14 @@ pub fn not_applied(case: &Case<'_>, found: &mut Found) {
     let workload =
         if deployment.has("status.observedGeneration") { Workload::Seen(&deployment, &[]) } else { Workload::Unseen };
     let is_explained = found.list.iter().any(|finding| finding.severity == Level::Error);
-    for state in applied::agents(&case.server, observed, None, workload).into_iter().filter(|_| !is_explained) {
+    for state in
+        applied::agents(&case.server, observed, None, Workloads { cluster_agent: workload, ..Workloads::default() })
+            .into_iter()
+            .filter(|_| !is_explained)
+    {
         let seen = format!("{}: {}.", state.agent.title(), state.detail);
         if state.progress == Progress::Failed {
-            let next = "Mend what the message names. Rancher tries again by itself.";
+            let next = "Fix what the message names. Rancher tries again by itself.";
             found.add(Level::Error, &seen, "The cluster refused the manifest that Rancher applied.", next);
         } else if state.progress == Progress::Pending {
             let cause = "Its settings are saved but not applied. They may only be on their way.";
@@ -117,8 +125,9 @@ pub fn fleet_owner(case: &Case<'_>, found: &mut Found) {
     if case.kind() != Some(ClusterKind::Capi) {
         return;
     }
-    let clusters: Vec<_> = case.snapshot.naming(FLEET, fleet::source(case.management()).1).map(yaml::value).collect();
-    let Some(problem) = fleet::owner(case.management(), &clusters).problem() else { return };
+    let clusters: Vec<_> =
+        case.snapshot.naming(FLEET, fleet::source(case.management_json()).1).map(yaml::value).collect();
+    let Some(problem) = fleet::owner(case.management_json(), &clusters).problem() else { return };
     if case.snapshot.has(FLEET) {
         let cause =
             "Exactly one of Rancher and the Cluster API add-on provider for Fleet (CAAPF) must own its Fleet agent.";
@@ -155,7 +164,7 @@ pub fn undiagnosed(case: &Case<'_>, found: &mut Found) {
     if let Some((pod, reason)) = waits.next() {
         let seen = format!("The pod `{}` is not running: `{reason}`.", pod.name());
         let verb = if reason == "CrashLoopBackOff" { "logs --previous" } else { "describe pod" };
-        let [namespace, name] = [pod.namespace(), pod.name()].map(crate::render::shell_word);
+        let [namespace, name] = [pod.namespace(), pod.name()].map(drover_model::text::shell_word);
         let command = format!("kubectl --context CONTEXT -n {namespace} {verb} {name}");
         return found
             .add(Level::Unsettled, &seen, "Nothing that was seen says why.", "Check again with the output of:")
@@ -169,8 +178,9 @@ pub fn undiagnosed(case: &Case<'_>, found: &mut Found) {
         Some(observed) => {
             let stages = timeline::stages(observed);
             let done = stages.iter().take_while(|stage| stage.state == StageState::Done).last();
-            let message =
-                |name| Some(case.management().condition(name).text("message")).filter(|text| !text.is_empty());
+            let message = |name| {
+                Some(&observed.management().status.conditions.get(name)?.message).filter(|text| !text.is_empty())
+            };
             let says = ["Ready", "Waiting", "Provisioned", "Updated"].into_iter().find_map(message);
             let says = says.map(|text| format!(" Rancher says `{text}`.")).unwrap_or_default();
             format!("It is not Active. The last stage reached: {}.{says}", done.map_or("", |stage| stage.title))
@@ -207,7 +217,7 @@ pub fn undiagnosed(case: &Case<'_>, found: &mut Found) {
             "kubectl --context LOCAL -n cattle-system logs -l app=rancher --tail=500",
         ),
         _ if case.agent().exists() || case.observed.as_ref().is_some_and(|observed| observed.has_connected()) => {
-            ("A pod that runs need not be connected, and only its log tells.", LOG_COMMAND)
+            ("The pod can be Running and still not connected. Check its log.", LOG_COMMAND)
         }
         _ => ("The agent was not seen. It may not be there yet, or be unable to start or to connect.", DUMP_COMMAND),
     };

@@ -1,24 +1,24 @@
 //! Rancher's cluster object, translated into a `rancher2_cluster`.
 
+use drover_model::{
+    file::{Agent, Route, bookkeeping},
+    secrets_file::ClusterSecrets,
+    validate::EFFECTS,
+    version::Capability,
+};
 use serde_json::Value;
 
 use super::{
     hcl::{self, Body},
     secret_variable,
 };
-use crate::{
-    Capability, ClusterSecrets,
-    export::subject::Subject,
-    model::{Agent, Route, bookkeeping},
-    render,
-    validate::EFFECTS,
-};
+use crate::{export::subject::Subject, render};
 
 /// Pairs of the provider's name for a field and Rancher's.
-type Fields = &'static [(&'static str, &'static str)];
+type Values = &'static [(&'static str, &'static str)];
 
 /// Each cloud's block in the provider and in Rancher, and the fields of its identity.
-const CLOUDS: [(&str, &str, Fields); 3] = [
+const CLOUDS: [(&str, &str, Values); 3] = [
     (
         "eks_config_v2",
         "eksConfig",
@@ -66,8 +66,8 @@ const NO_PULL_SECRETS: &str = "The rancher2 provider cannot set `registry.pullSe
                                the registry without them. Set them with `drover apply`.";
 const NO_OTHER_RESOURCES: &str =
     "The rancher2 provider cannot set resources other than CPU and memory. Set them with `drover apply`.";
-/// The notes on settings that the provider lacks, and erases when it updates an agent's block.
-const ERASABLE: [&str; 4] = [NO_WEBHOOK, NO_IMAGE_OVERRIDE, NO_PULL_SECRETS, NO_OTHER_RESOURCES];
+/// The resources that the provider can set.
+const RESOURCES: [&str; 2] = ["cpu", "memory"];
 const AGENTS_FROZEN: &str = "Terraform sets the agents' blocks only when it creates this cluster, because an update of \
                              them would erase the settings that the provider lacks. Change them with `drover apply`.";
 const NEWER_PROVIDER: &str = "The Fleet agent's `schedulingCustomization` needs version 14.1 or later of the rancher2 \
@@ -78,7 +78,8 @@ const NO_ANY_EFFECT: &str = "The rancher2 provider has no toleration for every e
 
 /// The resource's body. Whatever the provider cannot express is added to `notes`.
 pub fn resource(subject: &Subject, label: &str, is_adopted: bool, notes: &mut Vec<&'static str>) -> Body {
-    let mut object = render::cluster_object(subject.server, &subject.cluster, &ClusterSecrets::default(), None);
+    let mut object =
+        render::cluster_object(subject.server, &subject.cluster, &ClusterSecrets::default(), None, subject.existence);
     as_rancher_takes_it(&mut object, notes);
     // The provider waits for the state Provisioning, and the agent that would end Pending waits for the provider.
     if !is_adopted && subject.needs_bootstrap() && subject.server.version.has(Capability::PendingWithRegistry) {
@@ -122,8 +123,7 @@ pub fn resource(subject: &Subject, label: &str, is_adopted: bool, notes: &mut Ve
     note(notes, NO_IMAGE_OVERRIDE, subject.cluster.agent_image_override.is_some());
 
     // To update an agent's block the provider replaces the cluster's whole spec, and no plan shows what that erases.
-    let has_erasable = !subject.pull_secrets.is_empty() && subject.cluster.registry.is_some()
-        || ERASABLE.iter().any(|text| notes.contains(text));
+    let has_erasable = has_erasable(subject);
     for (agent, block) in AGENT_BLOCKS {
         let is_set = spec.get(agent.rancher_field()).is_some();
         note(notes, AGENTS_FROZEN, is_set && has_erasable);
@@ -203,7 +203,7 @@ fn customization(agent: Agent, settings: &Value, notes: &mut Vec<&'static str>) 
     let mut has_amounts = false;
     for (side, word) in [("requests", "request"), ("limits", "limit")] {
         for (name, amount) in resources[side].as_object().into_iter().flatten() {
-            let is_known = ["cpu", "memory"].contains(&name.as_str());
+            let is_known = RESOURCES.contains(&name.as_str());
             note(notes, NO_OTHER_RESOURCES, !is_known);
             if is_known {
                 (amounts, has_amounts) = (amounts.set(&format!("{name}_{word}"), amount), true);
@@ -237,7 +237,7 @@ fn scheduling(settings: &Value) -> Body {
     body
 }
 
-fn copy(from: &Value, fields: Fields) -> Body {
+fn copy(from: &Value, fields: Values) -> Body {
     fields.iter().fold(Body::default(), |body, (name, field)| body.set(name, &from[field]))
 }
 
@@ -245,4 +245,19 @@ fn note(notes: &mut Vec<&'static str>, text: &'static str, applies: bool) {
     if applies && !notes.contains(&text) {
         notes.push(text);
     }
+}
+
+/// Whether the cluster has a setting that the provider lacks, and erases when it updates an agent's block.
+fn has_erasable(Subject { cluster, pull_secrets, .. }: &Subject) -> bool {
+    let has_other_resources = |agent: Agent| {
+        let resources = cluster.agent(agent).and_then(|settings| settings.override_resource_requirements.as_ref());
+        resources.is_some_and(|resources| {
+            let mut names = resources.requests.iter().chain(&resources.limits).flat_map(|amounts| amounts.keys());
+            resources.claims.is_some() || names.any(|name| !RESOURCES.contains(&name.as_str()))
+        })
+    };
+    cluster.webhook.is_some()
+        || cluster.agent_image_override.is_some()
+        || cluster.registry.is_some() && !pull_secrets.is_empty()
+        || Agent::ALL.into_iter().any(has_other_resources)
 }

@@ -1,8 +1,7 @@
 //! Writes HCL as `tofu fmt` does. hcl-rs neither aligns `=` nor writes comments, so it cannot.
 
+use drover_model::text::yaml;
 use serde_json::Value;
-
-use crate::yaml;
 
 /// The inside of a file, a block or an object.
 #[derive(Default)]

@@ -4,19 +4,23 @@ mod cluster;
 mod hcl;
 mod release;
 
-use super::{bootstrap::Bootstrap, file, helm, subject::Subject, yaml_file};
-use crate::{
-    Capability, Problems, Server, identity,
-    model::{Cluster, Route},
-    render::{File, Output, Request, Usage},
-    wording::quoted,
+use drover_model::{
+    file::{Cluster, Route, identity},
+    server::Server,
+    text::wording::quoted,
+    tree::Problems,
+    version::Capability,
 };
 use hcl::Body;
+
+use super::{bootstrap::Bootstrap, file, helm, subject::Subject, yaml_file};
+use crate::render::{File, Output, Request, Usage};
 
 const CHART: &str = "drover-chart";
 
 /// Refuses what the provider would erase from a cluster, and the agent would then lack.
 pub fn check(request: &Request) -> Result<(), Problems> {
+    super::subject::check(request)?;
     let referring = request.cluster.env_vars().iter().find(|variable| variable.value_from.is_some());
     match referring.filter(|_| is_covered(request.cluster)) {
         Some(variable) => request.refuse(&format!(
@@ -108,7 +112,7 @@ fn variables(subject: &Subject, label: &str) -> Body {
     };
     if !subject.secret_variables.is_empty() {
         let names = subject.secret_variables.join(" and ");
-        declare("variables", &format!("The whole value, login included, of {names}, by name"), &[]);
+        declare("variables", &format!("The whole value, secret included, of {names}, by name"), &[]);
     }
     if subject.needs_bootstrap() && !subject.pull_secrets.is_empty() {
         declare("registry", "The login with which the first agent pulls its image", &["username", "password"]);
@@ -116,7 +120,7 @@ fn variables(subject: &Subject, label: &str) -> Body {
     body
 }
 
-/// The expression for the value of a variable that holds a login.
+/// The expression for the value of a variable that holds a secret.
 fn secret_variable(label: &str, name: &str) -> String {
     format!("trimspace(var.variables_{label}[{}])", hcl::string(name))
 }

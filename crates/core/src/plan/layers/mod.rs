@@ -2,24 +2,28 @@
 //!
 //! A setting that the cluster itself states is the file's whole. In any other, profiles change only what they name.
 
-pub(super) mod entry;
-pub(super) mod reach;
+pub(crate) mod reach;
 
 mod origin;
 
-pub use origin::Origin;
-use serde_json::Value;
-
-use super::{Observed, field, json, logins};
-use crate::{
-    Inventory,
-    model::{Cluster, Profile, Route},
-    profile::{self, Order},
+use drover_model::{
+    file::{
+        Cluster, Profile, Route,
+        profile::{self, Order},
+    },
+    inventory::Inventory,
+    rancher::Observed,
+    setting::{self, entry, secrets},
+    text::json,
 };
+pub use origin::{Drift, Origin, Source};
+use serde_json::Value;
 
 /// The layers of one cluster.
 pub struct Layers<'a> {
     own: Cluster,
+    /// Whether the file lists the cluster, and so describes more than its agents.
+    is_listed: bool,
     profiles: Vec<&'a Profile>,
     base: Option<&'a Observed>,
 }
@@ -33,20 +37,20 @@ impl<'a> Layers<'a> {
             None => Cluster { name: name.into(), route: Some(Route::Existing), ..Cluster::default() },
         };
         let id = base.map_or_else(|| own.id.as_deref().unwrap_or_default(), Observed::id);
-        let mut labels = base.map(Observed::labels).unwrap_or_default();
+        let mut labels = base.map(|base| base.labels().clone()).unwrap_or_default();
         labels.retain(|key, _| !own.unset.iter().any(|name| name.strip_prefix("labels.") == Some(key)));
         labels.extend(own.labels.clone());
         let mut profiles = Vec::new();
         for scoped in inventory.profiles() {
             let is_reached = match listed {
                 Some(_) => scoped.matches(name, id, if scoped.reaches_rancher { &labels } else { &own.labels }),
-                None => scoped.reaches_rancher && base.is_some_and(|base| scoped.reaches(base)),
+                None => scoped.reaches_rancher && base.is_some_and(|base| base.is_reached_by(scoped)),
             };
             if is_reached {
                 profiles.push(&scoped.profile);
             }
         }
-        Self { own, profiles, base }
+        Self { own, is_listed: listed.is_some(), profiles, base }
     }
 
     /// The layers of the cluster that a user named, in the file or in Rancher.
@@ -76,25 +80,25 @@ impl<'a> Layers<'a> {
     pub(crate) fn settled(&self) -> Cluster {
         let mut cluster = self.own.clone();
         profile::inherit(&mut cluster, &self.profiles, Order::Own);
-        field::drop_unset(&mut cluster);
+        setting::drop_unset(&mut cluster);
         let Some(base) = self.base.filter(|_| !self.profiles.is_empty()) else { return cluster };
-        let (own, given, mut kept) = (field::stated(&self.own), field::stated(&cluster), Value::Null);
+        let (own, given, mut kept) = (setting::stated(&self.own), setting::stated(&cluster), Value::Null);
         let wanted = entry::all(&given);
-        for (field, value) in base.fields() {
-            if own.contains_key(field) || self.own.unset.iter().any(|name| field.is_named(name)) {
+        for (setting, value) in base.expose_values() {
+            if own.contains_key(setting) || self.own.unset.iter().any(|name| setting.is_named(name)) {
                 continue;
             }
-            let mut entries = entry::all([(field, value)]);
+            let mut entries = entry::all([(setting, value)]);
             let count = entries.len();
             entries.retain(|entry| self.remover(entry).is_none() || wanted.iter().any(|other| other.is(entry)));
             if entries.len() < count {
-                cluster.unset.push(field.0.clone());
+                cluster.unset.push(setting.to_string());
             }
-            if entries.len() < count || given.contains_key(field) {
-                json::put(&mut kept, &field.steps(), logins::without(&entry::join(&entries)));
+            if entries.len() < count || given.contains_key(setting) {
+                json::put(&mut kept, &setting.steps(), secrets::without_proxy_logins(&entry::join(&entries)));
             }
         }
-        profile::inherit(&mut cluster, &[&Profile::of(&field::read_cluster(&kept))], Order::Inherited);
+        profile::inherit(&mut cluster, &[&Profile::of(&setting::read_cluster(&kept))], Order::Inherited);
         cluster
     }
 
