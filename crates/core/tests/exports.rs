@@ -178,7 +178,7 @@ fn a_setting_that_would_be_lost_or_leaked_is_refused() {
     let custom =
         "route: custom, kubernetesVersion: v1.33.5+k3s1, agentEnvVars: [{name: HTTP_PROXY, value: 'http://a:b@c:1'}]";
     for format in exports().filter(|format| *format != Format::Terraform) {
-        assert!(one(custom, format).unwrap_err().contains("a variable holds a login"));
+        assert!(one(custom, format).unwrap_err().contains("a variable holds a secret"));
     }
 }
 

@@ -30,7 +30,7 @@ async fn an_import_is_checked_before_it_connects_and_guarded_afterwards() {
     assert!(downstream.get("/api/v1/namespaces/cattle-system").await.is_err());
 
     drover.run("doctor new-lab --context testbed --fix").is(2, "+     key: dedicated");
-    drover.run("doctor new-lab --context testbed --fix --yes").is(1, "no setting mends 2 findings");
+    drover.run("doctor new-lab --context testbed --fix --yes").is(1, "2 findings need a manual fix");
     downstream.post("/api/v1/namespaces", &json!({"metadata": {"name": "cattle-system"}})).await.unwrap();
     let service = json!({"metadata": {"name": "rancher"}, "spec": {"ports": [{"port": 443}]}});
     downstream.post("/api/v1/namespaces/cattle-system/services", &service).await.unwrap();

@@ -134,6 +134,10 @@ async fn nothing_is_made_without_a_login_or_a_credential_that_it_needs() {
     bed.describe(&eks("checkout", "cc-aks01"));
     bed.drover(Admin, "plan clusters.yaml").await.fails(1, "you have cattle-global-data:cc-eks01");
     bed.describe(&eks("chekout", "cc-eks01"));
-    bed.drover(Admin, "plan clusters.yaml").await.ok().says("lists no cluster of this name");
-    bed.drover(Admin, "apply clusters.yaml --yes --wait=2").await.fails(1, "Rancher has yet to reach it");
+    for command in ["plan clusters.yaml", "apply clusters.yaml --yes", "import clusters.yaml --yes"] {
+        bed.drover(Admin, command).await.fails(1, "lists no cluster of this name").says("did you mean `checkout`");
+    }
+    bed.describe(&eks("checkout", "cc-aks01"));
+    bed.drover(Admin, "import clusters.yaml --yes").await.fails(1, "not one of yours for this cloud");
+    assert!(bed.named("a").await.is_empty());
 }

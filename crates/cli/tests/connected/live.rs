@@ -131,7 +131,7 @@ async fn every_page_of_a_list_is_read() {
     assert_eq!((rancher.setting("a-000"), rancher.setting("a-519")), ("x", "x"));
 }
 
-async fn until(is_so: impl Fn() -> bool) {
+pub async fn until(is_so: impl Fn() -> bool) {
     let poll = async {
         while !is_so() {
             tokio::time::sleep(Duration::from_millis(20)).await;

@@ -2,6 +2,8 @@
 
 mod bed;
 mod bulk;
+mod canary;
+mod claims;
 mod conflicts;
 mod edits;
 mod export;
@@ -9,6 +11,7 @@ mod faults;
 mod freshness;
 mod live;
 mod login;
+mod records;
 mod registry;
 mod rollouts;
 mod routes;

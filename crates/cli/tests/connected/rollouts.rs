@@ -120,7 +120,7 @@ async fn a_canary_that_starts_but_cannot_connect_stops_the_rollout() {
     // Another change in the same file still waits for it, unless it is skipped.
     describe(&bed, "clusterAgent: {overrideAffinity: {}}, clusters: [payments, billing]");
     bed.drover(Admin, &format!("{APPLY} --wave-timeout 1")).await.fails(1, "stuck: shop-us");
-    bed.drover(Admin, &format!("{APPLY} --skip shop-ups")).await.fails(1, "no cluster `shop-ups`");
+    bed.drover(Admin, &format!("{APPLY} --skip shop-ups")).await.fails(1, "`shop-ups` was not found");
     assert_eq!(bed.take_writes().len(), 0);
     bed.drover(Admin, &format!("{APPLY} --skip shop-us")).await.ok().says("2 done, 1 skipped");
     bed.drover(Admin, &way_back(&first.err)).await.ok().says("waiting: shop-us");

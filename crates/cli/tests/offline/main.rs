@@ -4,6 +4,8 @@ mod agreement;
 mod api_server;
 mod commands;
 mod golden;
+mod input;
+mod layout;
 mod reference;
 #[path = "../support/run.rs"]
 mod run;

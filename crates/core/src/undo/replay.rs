@@ -108,19 +108,21 @@ fn replay(server: &Server, record: &Record, secrets: &Secrets, observed: &[Obser
         }
         let Some((cluster, edit)) = cluster.zip(replayed.edit) else { continue };
         let is_made = edit.before == edit.after;
-        // If a cluster has the change before its wave has begun, that is someone else's doing.
-        if is_made && entry.is_queued {
-            continue;
-        }
         let new = || Edits { cluster, to_make: Vec::new(), made: Vec::new(), was_connected: !entry.was_disconnected };
         let edits = by_cluster.entry(cluster.id()).or_insert_with(new);
-        if is_made { edits.made.push(edit) } else { edits.to_make.push(edit) }
+        if !is_made {
+            edits.to_make.push(edit);
+        } else if !entry.is_queued {
+            // If a cluster has the change before its wave has begun, that is someone else's doing.
+            edits.made.push(edit);
+        }
     }
     for Edits { cluster, to_make, made, was_connected } in by_cluster.into_values() {
+        let was_changed = !made.is_empty();
         let saved = Change::of_edits(server, cluster, made);
         let mut change = Change { is_undo: direction == Direction::Undo, ..Change::of_edits(server, cluster, to_make) };
         change.minds_cluster_agent |= saved.minds_cluster_agent;
-        if change.is_empty() {
+        if change.is_empty() && was_changed {
             rest.saved.push(Earlier { change: saved, was_connected });
         } else {
             rest.plan.changes.push(change);
@@ -168,7 +170,7 @@ impl Replayed {
             let edit = edit_to(now.clone()).filter(|_| may_be_at_end);
             Self { edit, missing: missing.clone(), ..Self::left_alone(&lack(&missing)) }
         } else if direction == Direction::Undo && entry.state == Some(State::Refused) {
-            Self::default()
+            Self { edit: edit_to(now.clone()), ..Self::default() }
         } else {
             Self::left_alone("someone has changed it since")
         }

@@ -75,7 +75,7 @@ good,\"two\r\nlines\",,,,
 Bad Name,,,,,
 b,,prod,,,
 c,,env=a,b,,
-d,Caf\u{fffd},,,,
+d,Café,,,,
 e,one, two,,,,
 f,\u{1b}[1m,,,,
 g,,,,,https://mirror
@@ -93,7 +93,7 @@ j,\"Big\" shop",
             "row 6 Bad Name invalid: column name: `Bad Name` may hold only",
             "row 7 b invalid: column labels: `prod` is not a label",
             "row 8 c invalid: column labels.env: `env` has two values",
-            "row 9 d invalid: column description: a character could not be decoded",
+            "row 9 d new",
             "row 10 e invalid: it has more cells than the header",
             "row 11 f invalid: column description: holds a control character",
             "row 12 g invalid: column registry.url: an image name has no scheme",
@@ -140,4 +140,11 @@ fn the_template_keeps_text_as_text_and_reads_back() {
     let pairs: Vec<(&str, &str)> = again.rows.iter().map(|row| (&*row.name, &*row.context)).collect();
     assert_eq!(pairs, [("007", "=HYPERLINK(\"x\",1)"), ("b", "@me"), ("c", "'quoted'")]);
     assert!(again.warnings.is_empty());
+}
+
+#[test]
+fn a_file_in_windows_1252_gets_one_message() {
+    let saved = b"name,description\nshop,Z\xfcrich\nlab,K\xf6ln\n";
+    let refusal = drover_core::bulk::Batch::read(&String::from_utf8_lossy(saved)).unwrap_err();
+    assert_eq!(refusal.to_string(), "row 2 has a character that is not UTF-8; save the file as CSV UTF-8");
 }

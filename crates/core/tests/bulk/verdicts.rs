@@ -56,7 +56,7 @@ fn only_new_rows_are_created_and_they_get_the_profiles() {
         ],
     );
     assert!(batch.warnings.iter().any(|warning| warning.contains("`idle` matches no row")), "{:?}", batch.warnings);
-    assert!(batch.rows[1].detail.ends_with("choose another name"));
+    assert!(batch.rows[1].detail.contains("choose another name"));
     batch.rows[5].is_left_out = true;
     let [fresh] = &batch.pending()[..] else { panic!("not one change") };
     assert!(fresh.objects().unwrap().contains("operator: Exists"));

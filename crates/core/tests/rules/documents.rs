@@ -23,7 +23,7 @@ fn scalars_keep_their_text_and_anchors_merge() {
 fn refuses_ambiguous_and_oversized_text() {
     let doubling: String = (1..40).map(|n| format!("a{n}: &a{n} [*a{0}, *a{0}]\n", n - 1)).collect();
     for (text, expected) in [
-        ("a: 1\na: 2".to_owned(), "`a` appears twice"),
+        ("a: 1\na: 2".to_owned(), "this key appears twice"),
         ("a: 1\n---\nb: 2".into(), "second YAML document"),
         ("```yaml\na: 1\n```".into(), "Markdown fence"),
         ("a:\u{a0}1\nb: 2".into(), "no-break space"),

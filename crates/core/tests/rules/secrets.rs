@@ -57,7 +57,7 @@ fn refuses_secrets_that_belong_elsewhere_without_quoting_them() {
 
 #[test]
 fn masks_every_secret_of_a_rendered_file() {
-    let cluster = "name: a, route: import, id: c-abcde, registry: {url: r.example.com}, agentEnvVars: [{name: HTTP_PROXY, value: proxy}]";
+    let cluster = "name: a, route: import, id: c-abcde, registry: {url: r.example.com}, agentEnvVars: [{name: HTTP_PROXY, value: 'proxy:80'}]";
     let inventory = validate(&file("2.15.0", cluster)).unwrap();
     let masked = |secret: &str, format| {
         let login = format!("{{username: u, password: '{secret}'}}");
@@ -102,7 +102,7 @@ fn a_saved_draft_drops_stray_secrets_and_nothing_else() {
     let harmless = "a: mailto:me@example.com\nb: pass --token to it\nc: r.example.com:5000/agent:v1@sha256:12ab\nd: https://example.com/@me\n";
     assert_eq!(Draft::parse(&Draft::parse(harmless).unwrap().to_yaml()), Draft::parse(harmless));
     let stray = format!(
-        "a: http://me:{TOKEN}@proxy\nb: me:{TOKEN}@proxy:3128\nc: https://r/v3/import/{TOKEN}_c-abcde.yaml\nd: -----BEGIN PRIVATE KEY----- {TOKEN}\ne: {TOKEN}\nf: token-abcde:{TOKEN}\ng: http://me:hunter2"
+        "a: http://me:{TOKEN}@proxy\nb: me:{TOKEN}@proxy:3128\nc: https://r/v3/import/{TOKEN}_c-abcde.yaml\nd: -----BEGIN PRIVATE KEY----- {TOKEN}\ne: {TOKEN}\nf: token-abcde:{TOKEN}\nclusters: [{{agentEnvVars: [{{name: HTTP_PROXY, value: 'http://me:hunter2'}}]}}]"
     );
     let saved = Draft::parse(&stray).unwrap().to_yaml();
     assert!(!saved.contains(TOKEN) && !saved.contains("hunter2") && saved.contains("http://proxy"), "{saved}");

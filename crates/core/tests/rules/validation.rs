@@ -74,7 +74,7 @@ fn warns_of_what_is_valid_but_probably_not_meant() {
     for (version, settings, expected) in [
         (
             "2.15.0",
-            "agentEnvVars: [{name: https_proxy, value: p}, {name: NO_PROXY, value: '10.43.0.0/16,.local'}]",
+            "agentEnvVars: [{name: https_proxy, value: 'p:80'}, {name: NO_PROXY, value: '10.43.0.0/16,.local'}]",
             "lacks .svc, so",
         ),
         ("2.15.0", "agentEnvVars: [{name: A, value: 'https://me:secret@example.com'}]", "holds a password"),

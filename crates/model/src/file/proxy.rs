@@ -9,7 +9,7 @@ use super::EnvVar;
 use crate::{
     secret::{
         self, Login,
-        variable::{PROXIES, names_proxy},
+        variable::{self, PROXIES, names_proxy},
     },
     text::wording::quoted,
     tree::{Node, Path},
@@ -85,8 +85,9 @@ pub fn set_address(list: &Node, address: &str) -> Node {
 /// Why no agent could use it.
 pub fn check_address(address: &str) -> Result<(), String> {
     let bare = split_login(address).map_or_else(|| address.to_owned(), |(bare, _)| bare);
+    let shown = variable::masked(variable::PROXIES[0], &bare);
     let refuse = |why: &str| {
-        Err(format!("{} is not a proxy's address such as http://proxy.example.com:3128: {why}", quoted(&bare)))
+        Err(format!("{} is not a proxy's address such as http://proxy.example.com:3128: {why}", quoted(&shown)))
     };
     let url = match parse(&bare) {
         Ok(url) => url,

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use url::Url;
+use url::{ParseError, Url};
 
 use super::Secret;
 
@@ -30,6 +30,13 @@ pub fn login_in_proxy(address: &str) -> Option<Range<usize>> {
     let end = address.rfind('@')?;
     let start = address[..end].find("://").map_or(0, |scheme| scheme + "://".len());
     Some(start..end)
+}
+
+/// Where a password starts in a proxy's address that was typed only as far as that. A mistyped port looks the same.
+pub(super) fn unfinished_password(address: &str) -> Option<usize> {
+    let start = address.find("://").map_or(0, |scheme| scheme + "://".len());
+    let has_no_port = Url::parse(&format!("any://{}", &address[start..])) == Err(ParseError::InvalidPort);
+    address[start..].find(':').filter(|_| has_no_port).map(|colon| start + colon + 1)
 }
 
 /// The user information of every URL in a word.

@@ -2,7 +2,11 @@
 
 use std::ops::Range;
 
-use super::{MASK, holds_private_key, login::user_infos, login_in_proxy, mask, names_secret};
+use super::{
+    MASK, holds_private_key,
+    login::{unfinished_password, user_infos},
+    login_in_proxy, mask, names_secret,
+};
 
 /// The value that a cluster file gives a variable whose real value is in the secrets, or stays as Rancher has it.
 pub const PLACEHOLDER: &str = "(secret)";
@@ -27,6 +31,8 @@ pub fn masked(name: &str, value: &str) -> String {
         MASK.into()
     } else if let Some(login) = login_in(name, value) {
         mask(&format!("{}{MASK}{}", &value[..login.start], &value[login.end..]))
+    } else if let Some(start) = unfinished_password(value).filter(|_| names_proxy(name)) {
+        format!("{}{MASK}", &value[..start])
     } else {
         mask(value)
     }

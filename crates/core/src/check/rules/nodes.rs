@@ -13,7 +13,9 @@ use crate::check::{
 /// What it means for each component to have no node.
 fn loss(component: Component) -> &'static str {
     match component {
-        Component::Cluster => "The new pod cannot be scheduled. When the old one stops, the cluster disconnects.",
+        Component::Cluster => {
+            "A new pod cannot be scheduled. If an old one runs, the cluster disconnects when that stops."
+        }
         Component::Fleet => "Without its agent, Fleet deploys nothing to the cluster.",
         Component::Webhook => {
             "Without the webhook, Rancher's own resources go unchecked, or changes to namespaces are refused."
