@@ -22,12 +22,12 @@ async function addToleration(page, key) {
   await field(page, 'Key').last().fill(key);
 }
 
-test('the static site says that a direct call is blocked, and what to do', async ({ page, site }) => {
+test('the static site says that it cannot call Rancher, and what to do', async ({ page, site }) => {
   await page.goto(site.url);
   await press(page, 'Connect');
   await field(page, 'Rancher address').fill('rancher.example.org');
   await page.keyboard.press('Enter');
-  await expect(page.getByRole('alert')).toContainText('blocked');
+  await expect(page.getByText('Rancher lets no page from another address call it')).toBeVisible();
   await expect(page.getByText('RANCHER_URL=https://rancher.example.org drover serve')).toBeVisible();
   await expectAccessible(page);
 });

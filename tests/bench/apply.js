@@ -57,7 +57,7 @@ class Bench {
   async change(clusters, millis) {
     await this.testbed.control('faults', { effect: { latency: { millis } } });
     this.describe(clusters);
-    const command = [DROVER, 'apply', 'change.json', '--yes', '--no-waves'];
+    const command = [DROVER, 'apply', 'change.json', '--yes', '--accept-risks', '--no-waves'];
     const [ours, again] = [await this.run(command), await this.run(command)];
 
     const spec = { clusterAgentDeploymentCustomization: this.settings() };
@@ -81,7 +81,7 @@ class Bench {
   async rollOut(clusters) {
     const many = counted(clusters.length, 'cluster');
     this.describe(clusters);
-    const { ms, writes } = await this.run([DROVER, 'apply', 'change.json', '--yes']);
+    const { ms, writes } = await this.run([DROVER, 'apply', 'change.json', '--yes', '--accept-risks']);
     row(`Roll out to ${many} in waves`, ms, {}, writes);
 
     this.describe(clusters);

@@ -159,8 +159,10 @@ async fn the_contexts_of_a_kubeconfig_are_imported_and_connected() {
     let downstream = bed.testbed.downstream().client();
     bed.write("twice.csv", &format!("name,context\nshop,{}\nnew-lab,viewer\ndark,\nabsent,dark\n", contexts[0].0));
     let twice = bed.drover(Restricted, "connect --all twice.csv --kubeconfig kubeconfig --yes -o json").await;
-    let twice =
-        twice.fails(1, "same cluster as that of new-lab").says("row 4 names no context").says("no such cluster");
+    let twice = twice
+        .fails(1, "same cluster as that of new-lab")
+        .says("row 4 names no context")
+        .says("it was not found in Rancher");
     assert_eq!(column(&twice, "results", "state"), ["shop failed", "new-lab failed", "dark failed", "absent failed"]);
     bed.drover(Restricted, "connect --all kubeconfig")
         .await

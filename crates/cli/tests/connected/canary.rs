@@ -40,12 +40,12 @@ async fn no_output_holds_a_secret() {
     let login = format!("{{username: u, password: {CANARY}}}");
     bed.write(
         "in/secrets.yaml",
-        &format!("fresh: {{registry: {login}, proxy: {login}, variables: {{LICENCE: '${{FROM_CI}}'}}}}"),
+        &format!("fresh: {{registry: {login}, proxy: {login}, variables: {{LICENCE_KEY: '${{FROM_CI}}'}}}}"),
     );
     let typed =
         format!("{{name: DB_PASSWORD, value: {CANARY}x}}, {{name: HTTP_PROXY, value: 'proxy.example.com:3128'}}");
     let fresh = format!(
-        "{{name: fresh, route: import, registry: {{url: mirror.example.com}}, agentEnvVars: [{typed}, {{name: LICENCE, value: (secret)}}]}}"
+        "{{name: fresh, route: import, registry: {{url: mirror.example.com}}, agentEnvVars: [{typed}, {{name: LICENCE_KEY, value: (secret)}}]}}"
     );
     let rancher = "{url: 'https://rancher.example.com', version: v2.15.0, settings: {agent-tls-mode: system-store}}";
     bed.write("in/new.yaml", &format!("version: 1\nrancher: {rancher}\nclusters: [{fresh}]"));
@@ -70,6 +70,8 @@ async fn no_output_holds_a_secret() {
         assert_clean(arguments, &run.all());
         run.ends(code)
     };
+    bed.write("in/unmarked.yaml", &format!("allClusters: {{variables: {{LICENCE: {CANARY}}}}}"));
+    drover("validate in/new.yaml --secrets in/unmarked.yaml", 1).await.says("marks it as a secret");
     let exported = drover("export --cluster shop-us", 0).await.says(DESCRIPTION);
     bed.write("exported.yaml", &exported.out);
     drover("plan exported.yaml --check", 0).await;
@@ -97,7 +99,7 @@ async fn no_output_holds_a_secret() {
 
     // The secrets have gone where they were meant to.
     let created = &bed.named("fresh").await[0];
-    assert_eq!(created.items("spec.agentEnvVars")[2], json!({"name": "LICENCE", "value": CANARY}));
+    assert_eq!(created.items("spec.agentEnvVars")[2], json!({"name": "LICENCE_KEY", "value": CANARY}));
     let entries = walkdir::WalkDir::new(bed.path("")).into_iter().filter_entry(|entry| entry.file_name() != "in");
     let files: Vec<_> = entries.map(|entry| entry.unwrap().into_path()).filter(|path| path.is_file()).collect();
     assert!(files.len() > 20, "{files:?}");

@@ -82,7 +82,7 @@ async fn edit_and_undo(bed: &Bed, user: User, ids: &[&str]) {
          clusterAgent: {{overrideAffinity: {{}}}}, unset: [labels.env, clusterAgent.overrideResourceRequirements]"
     ));
     let record = format!("{user:?}.json");
-    let run = bed.drover(user, &format!("apply clusters.yaml --yes --wait --record {record}")).await;
+    let run = bed.drover(user, &format!("apply clusters.yaml --yes --accept-risks --wait --record {record}")).await;
     run.ok().says("rolls through all nodes").says("restarts: Cluster agent, Fleet agent");
     for id in ids {
         let cluster = bed.cluster(id).await;
@@ -92,7 +92,7 @@ async fn edit_and_undo(bed: &Bed, user: User, ids: &[&str]) {
     let fleet = bed.get("/apis/fleet.cattle.io/v1alpha1/clusters").await;
     let reached = fleet.items("items").iter().filter(|cluster| *cluster.at("spec.agentTolerations") == tolerations);
     assert_eq!(reached.count(), ids.len());
-    bed.drover(user, &format!("undo {record} --yes --wait")).await.ok();
+    bed.drover(user, &format!("undo {record} --yes --accept-risks --wait")).await.ok();
     for (before, mut after) in before.into_iter().zip(specs().await) {
         // Norman can only empty a string, and Rancher itself writes an absent description as an empty one.
         if !before[0].has("description") && after[0]["description"] == "" {
@@ -114,7 +114,7 @@ async fn settings_of_newer_ranchers_land_where_they_take_effect() {
     );
     bed.meddle("c-shpus", json!({"fleetAgentDeploymentCustomization": {"future": "kept"}})).await;
     bed.describe(&[format!("name: shop-us, route: import, versionManagement: true, {all}")]);
-    bed.drover(Restricted, "apply clusters.yaml --yes --wait").await.ok();
+    bed.drover(Restricted, "apply clusters.yaml --yes --accept-risks --wait").await.ok();
     bed.describe(&[
         format!("name: warehouse, route: import, {all}"),
         format!("name: edge-k3s, route: existing, {all}"),
@@ -122,7 +122,7 @@ async fn settings_of_newer_ranchers_land_where_they_take_effect() {
         "name: shop-eu, route: import, registry: {url: private.example.com}".into(),
     ]);
     bed.write("secrets.yaml", &format!("shop-eu: {{registry: {{username: me, password: {}}}}}", crate::bed::PASSWORD));
-    bed.drover(Admin, "apply clusters.yaml --secrets secrets.yaml --yes --wait").await.ok();
+    bed.drover(Admin, "apply clusters.yaml --secrets secrets.yaml --yes --accept-risks --wait").await.ok();
     bed.drover(Admin, "plan clusters.yaml --secrets secrets.yaml --check").await.ok();
 
     for id in ["c-shpus", "c-m-import01", "c-m-custom02"] {

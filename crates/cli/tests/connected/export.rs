@@ -85,7 +85,8 @@ async fn a_proxy_password_stays_in_rancher_and_out_of_sight(version: Version) {
 
         describe("http://proxy.example.com:3128", "");
         let record = format!("{user:?}.json");
-        let applied = bed.drover(user, &format!("apply clusters.yaml --yes --record {record} -o json")).await.ok();
+        let applied =
+            bed.drover(user, &format!("apply clusters.yaml --yes --accept-risks --record {record} -o json")).await.ok();
         applied.says("set env deployment/cattle-cluster-agent");
         assert_eq!(variables().await, json!([original[0], {"name": "NO_PROXY", "value": "*"}]));
         bed.assert_no_secret(&std::fs::read_to_string(bed.path(&record)).unwrap()).await;
@@ -93,15 +94,15 @@ async fn a_proxy_password_stays_in_rancher_and_out_of_sight(version: Version) {
         assert_eq!(variables().await, original);
 
         describe("http://other.example.com:3128", "");
-        bed.drover(user, "apply clusters.yaml --yes").await.fails(1, "not sent to a new address");
+        bed.drover(user, "apply clusters.yaml --yes --accept-risks").await.fails(1, "not sent to a new address");
         assert_eq!(variables().await, original);
         bed.write("secrets.yaml", &format!("shop-us: {{proxy: {{username: bob, password: {PASSWORD}}}}}"));
-        bed.drover(user, "apply clusters.yaml --yes --secrets secrets.yaml").await.ok();
+        bed.drover(user, "apply clusters.yaml --yes --accept-risks --secrets secrets.yaml").await.ok();
         assert_eq!(variables().await[0]["value"], format!("http://bob:{PASSWORD}@other.example.com:3128"));
         bed.drover(user, "plan clusters.yaml --check --secrets secrets.yaml").await.ok();
 
         describe("http://other.example.com:3128", ", unset: [proxyLogin]");
-        bed.drover(user, "apply clusters.yaml --yes").await.ok();
+        bed.drover(user, "apply clusters.yaml --yes --accept-risks").await.ok();
         assert_eq!(variables().await[0]["value"], Value::from("http://other.example.com:3128"));
     }
 }
@@ -134,7 +135,7 @@ async fn nothing_is_made_without_a_login_or_a_credential_that_it_needs() {
     bed.describe(&eks("checkout", "cc-aks01"));
     bed.drover(Admin, "plan clusters.yaml").await.fails(1, "you have cattle-global-data:cc-eks01");
     bed.describe(&eks("chekout", "cc-eks01"));
-    for command in ["plan clusters.yaml", "apply clusters.yaml --yes", "import clusters.yaml --yes"] {
+    for command in ["plan clusters.yaml", "apply clusters.yaml --yes --accept-risks", "import clusters.yaml --yes"] {
         bed.drover(Admin, command).await.fails(1, "lists no cluster of this name").says("did you mean `checkout`");
     }
     bed.describe(&eks("checkout", "cc-aks01"));

@@ -85,6 +85,6 @@ async fn a_file_that_cannot_be_written_stops_everything_first_and_a_pipe_is_not_
     assert!(fs::metadata(bed.path("r.json")).unwrap().file_type().is_fifo());
     let mut start = [0; 200];
     std::io::Read::read_exact(&mut pipe, &mut start).unwrap();
-    assert!(String::from_utf8_lossy(&start).contains("old-lab"));
+    assert!(String::from_utf8_lossy(&start).contains(" report"));
     assert!(bed.take_writes().is_empty());
 }

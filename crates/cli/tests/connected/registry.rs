@@ -23,7 +23,7 @@ async fn a_pull_secret_that_rancher_cannot_use_is_refused_or_not_called_applied(
     bed.drover(Admin, "apply clusters.yaml --yes").await.fails(1, "no entry for exactly `mirror.example.com`");
 
     let run = bed.drover(Restricted, "apply clusters.yaml --yes --no-waves --wait=4").await;
-    run.fails(1, "so it was not checked").says("it lacks a pull secret");
+    run.fails(1, "not checked: You may not read the pull secret").says("it lacks a pull secret");
     bed.drover(Restricted, "connect new-lab --print").await.ok().says("Rancher left a pull secret out");
 }
 

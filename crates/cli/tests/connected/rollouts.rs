@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::bed::{Bed, CLUSTERS, PASSWORD, TWINS, User::*, options};
 
-const APPLY: &str = "apply profiles.yaml --yes";
+const APPLY: &str = "apply profiles.yaml --yes --accept-risks";
 const TOLERATIONS: &str = "clusterAgentDeploymentCustomization.appendTolerations";
 
 fn describe(bed: &Bed, settings: &str) {
@@ -24,7 +24,10 @@ async fn specs(bed: &Bed) -> BTreeMap<String, Value> {
 }
 
 fn way_back(said: &str) -> String {
-    format!("{} --yes", said.lines().find_map(|line| line.strip_prefix("the way back: drover ")).unwrap())
+    format!(
+        "{} --yes --accept-risks",
+        said.lines().find_map(|line| line.strip_prefix("the way back: drover ")).unwrap()
+    )
 }
 
 #[tokio::test]

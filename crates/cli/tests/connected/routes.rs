@@ -89,7 +89,7 @@ async fn an_import_is_created_and_connected_once(version: Version) {
     assert_eq!(agent().await, rewritten);
 
     bed.describe(&["name: shop, route: import, clusterAgent: {overrideResourceRequirements: {limits: {memory: 1Gi}}}"]);
-    bed.drover(Restricted, "apply clusters.yaml --yes --wait").await.ok().says("too low a limit");
+    bed.drover(Restricted, "apply clusters.yaml --yes --accept-risks --wait").await.ok().says("too low a limit");
     assert_eq!(agent().await.items("spec.template.spec.containers")[0].text("resources.limits.memory"), "1Gi");
 }
 

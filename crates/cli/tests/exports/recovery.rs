@@ -10,8 +10,8 @@ use crate::{
 };
 
 const GOOD: &str = "http://proxy.example.com:3128";
-const APPLY: &str = "\"$DROVER\" apply ~/shop.yaml --yes";
-const UNDO: &str = "\"$DROVER\" undo ~/undo.json --yes";
+const APPLY: &str = "\"$DROVER\" apply ~/shop.yaml --yes --accept-risks";
+const UNDO: &str = "\"$DROVER\" undo ~/undo.json --yes --accept-risks";
 
 #[tokio::test]
 async fn the_way_back_is_right_whether_or_not_rancher_could_undo_the_edit() -> Result<()> {

@@ -79,7 +79,7 @@ fn a_check_lists_what_it_did_not_try() {
         serde_json::from_str(&drover(folder.path(), "check c.yaml --from nodes.yaml -o json").out).unwrap();
     let unchecked = printed["clusters"][0]["unchecked"].to_string();
     assert!(
-        ["proxy", "made-up.example.com", "rancher.example.com"].iter().all(|word| unchecked.contains(word)),
+        ["The proxy", "the registry", "The way to Rancher"].iter().all(|word| unchecked.contains(word)),
         "{unchecked}"
     );
 }
@@ -116,13 +116,19 @@ fn twenty_inits_at_once_are_all_kept() {
     drover(folder.path(), "render clusters.yaml --secrets secrets.yaml --out out").ends(0).says("wrote 20 files");
 }
 
-/// The limit is on the process's data, far above what sharing needs and far below what copying would.
-#[test]
-fn a_large_profile_is_shared_by_its_clusters_and_json_is_streamed() {
-    let profile = format!("{{name: p, selector: '', agentEnvVars: [{{name: LONG, value: {}}}]}}", "a".repeat(100_000));
-    let clusters: String = (0..4000).map(|number| format!("- {{name: s{number}, route: import}}\n")).collect();
+/// Runs `drover` with 100 MB of memory, on a file with this profile variable and this many clusters.
+fn in_little_memory(arguments: &str, value: &str, clusters: usize) -> Run {
+    let profile = format!("{{name: p, selector: '', agentEnvVars: [{{name: LONG, value: {value}}}]}}");
+    let clusters: String = (0..clusters).map(|number| format!("- {{name: s{number}, route: import}}\n")).collect();
     let folder = folder(&[("c.yaml", &format!("version: 1\n{RANCHER}\nprofiles: [{profile}]\nclusters:\n{clusters}"))]);
-    let script = "ulimit -d 200000; \"$0\" validate c.yaml && \"$0\" render c.yaml --format helm -o json | head -c 300";
-    let run = crate::run(Command::new("sh").args(["-c", script, env!("CARGO_BIN_EXE_drover")]).current_dir(&folder));
-    run.ends(0).says("valid: 4000 clusters").says("\"files\"");
+    let script = format!("ulimit -d 100000; \"$0\" {arguments}");
+    crate::run(Command::new("sh").args(["-c", &script, env!("CARGO_BIN_EXE_drover")]).current_dir(&folder))
+}
+
+#[test]
+fn a_profile_that_would_fill_the_memory_is_refused_and_json_is_streamed() {
+    in_little_memory("validate c.yaml", &"a".repeat(100_000), 4000).ends(1).says("256 MB of text");
+    let printed: Value =
+        serde_json::from_str(&in_little_memory("render c.yaml --format helm -o json", "a", 2000).ok()).unwrap();
+    assert!(printed["files"].as_array().unwrap().len() > 2000);
 }

@@ -105,7 +105,7 @@ j,\"Big\" shop",
             "row 18 j new",
         ],
     );
-    assert_eq!(batch.draft().get(&Draft::cluster_path(1).key("description")).as_str(), "\"Big\" shop");
+    assert_eq!(batch.draft().get(&Draft::cluster_path(2).key("description")).as_str(), "\"Big\" shop");
 }
 
 #[test]

@@ -24,7 +24,7 @@ pub fn cluster(name: &str, spec: &str) -> Observed {
     let id = if name == "local" { name.into() } else { format!("c-{name:0>5}") };
     let state = if name.starts_with('z') { "False" } else { "True" };
     let conditions = ["Ready", "Connected"].map(|kind| json!({"type": kind, "status": state}));
-    let metadata = json!({"name": id, "uid": id, "labels": {"env": "prod"}});
+    let metadata = json!({"name": id, "resourceVersion": "1", "labels": {"env": "prod"}});
     let object =
         json!({"metadata": metadata, "spec": spec, "status": {"conditions": conditions, "driver": "imported"}});
     Observed::new(&context().server.version, object, Lookup::NotRead, Lookup::NotRead).unwrap()

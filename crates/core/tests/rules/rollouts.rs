@@ -25,7 +25,7 @@ fn with_change(change: &Change) -> Observed {
     let mut object = base.expose_object(Object::Management).clone();
     json_patch::patch(
         &mut object,
-        &serde_json::from_value::<json_patch::Patch>(change.writes()[0].patch_if_unchanged()).unwrap(),
+        &serde_json::from_value::<json_patch::Patch>(change.writes()[0].patch_if_unwritten()).unwrap(),
     )
     .unwrap();
     base.with(Object::Management, object).unwrap()

@@ -77,7 +77,7 @@ fn warns_of_what_is_valid_but_probably_not_meant() {
             "agentEnvVars: [{name: https_proxy, value: 'p:80'}, {name: NO_PROXY, value: '10.43.0.0/16,.local'}]",
             "lacks .svc, so",
         ),
-        ("2.15.0", "agentEnvVars: [{name: A, value: 'https://me:secret@example.com'}]", "holds a password"),
+        ("2.15.0", "agentEnvVars: [{name: A, value: 'https://me:secret@example.com'}]", "looks like a secret"),
         ("2.15.0", "clusterAgent: {overrideResourceRequirements: {limits: {memory: 512m}}}", "written Mi"),
     ] {
         let inventory = validate(&file(version, &format!("name: a, route: import, {settings}"))).unwrap();

@@ -11,7 +11,10 @@ use super::{ClusterSecrets, Registration, Secrets, Shared};
 use crate::{
     file::{Cluster, identity::takes_registry_login, proxy},
     inventory::Inventory,
-    secret::{Login, Secret, variable::PLACEHOLDER},
+    secret::{
+        Login, Secret, names_secret,
+        variable::{self, PLACEHOLDER},
+    },
     server::{Server, ServerUrl},
     tree::{self, Node, Path, Problem, Problems, Step},
 };
@@ -179,7 +182,13 @@ impl Reader<'_> {
 
     fn variables(&mut self, entries: BTreeMap<String, String>, owner: &Path) -> BTreeMap<String, Secret> {
         let read = |(name, text): (String, String)| {
-            let value = self.required(text, owner.key("variables").key(&name));
+            let path = owner.key("variables").key(&name);
+            let value = self.required(text, path.clone());
+            // Rancher keeps no mark, so a later plan or export could tell this secret from other values only by the rule.
+            if !value.is_empty() && !names_secret(&name) && !variable::is_secret(&name, &value) {
+                let why = "neither its name nor its value marks it as a secret, so plans and exports would show it";
+                self.problems.error(path, format!("{why}; end its name with _SECRET, or put it in the cluster file"));
+            }
             (name, value.into())
         };
         entries.into_iter().map(read).collect()

@@ -2,7 +2,7 @@
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use drover_core::bulk::{Batch, Verdict};
-use drover_model::{record::State, secrets_file::Secrets, text::json::Json};
+use drover_model::{record::State, secrets_file::Secrets};
 use drover_ops::{
     Consents, Error, Rancher,
     change::{Choices, Ending, NoRecords},
@@ -80,7 +80,7 @@ async fn a_new_registry_password_is_rotated_once() {
         let outcome = run(&rancher, &proposal, &choices, &NoRecords).await.unwrap();
         assert_eq!((outcome.is_success(), outcome.ending() != Ending::Unchanged), (true, has_changed), "{password}");
         let secret = fake.world().secrets.values().next().unwrap().clone();
-        let config = BASE64_STANDARD.decode(secret["data"][".dockerconfigjson"].text("")).unwrap();
+        let config = BASE64_STANDARD.decode(secret["data"][".dockerconfigjson"].as_str().unwrap()).unwrap();
         assert!(String::from_utf8(config).unwrap().contains(&BASE64_STANDARD.encode(format!("me:{password}"))));
     }
 }

@@ -47,7 +47,7 @@ pub async fn route(call: &Call, id: &str) -> Answer {
         None if call.method() != "GET" => {
             Ok(Refusal::new(405, "MethodNotAllowed", "a simulated cluster is read-only").as_status())
         }
-        None => match simulate(&connection::kubernetes_version(&call.rancher, &cluster), &link, segments) {
+        None => match simulate(&connection::kubernetes_version(&call.rancher, &cluster), &cluster, &link, segments) {
             Some(body) => ok(&body),
             None => Ok(Refusal::new(404, "NotFound", "the server could not find the requested resource").as_status()),
         },
@@ -77,7 +77,7 @@ async fn wait_for_tunnel(rancher: &Rancher, id: &str) -> Option<Link> {
     }
 }
 
-fn simulate(version: &str, link: &Link, segments: &[&str]) -> Option<Value> {
+fn simulate(version: &str, cluster: &Value, link: &Link, segments: &[&str]) -> Option<Value> {
     let list = |api_version: &str, kind: &str, items: Vec<Value>| json!({"apiVersion": api_version, "kind": format!("{kind}List"), "metadata": {"resourceVersion": "1"}, "items": items});
     let deployment = link.deployment.as_deref().cloned();
     Some(match segments {
@@ -88,9 +88,14 @@ fn simulate(version: &str, link: &Link, segments: &[&str]) -> Option<Value> {
         }
         ["apis", "apps", "v1", "namespaces", NAMESPACE, "deployments", AGENT] => deployment?,
         ["apis", "apps", "v1", "namespaces", NAMESPACE, "deployments", name @ "rancher-webhook"] => {
-            let status = json!({"replicas": 1, "updatedReplicas": 1, "availableReplicas": 1});
+            let settings = cluster.at("status.appliedWebhookDeploymentCustomization");
+            let replicas = settings["replicaCount"].as_u64().unwrap_or(1);
+            let container = json!({"name": name, "resources": settings["overrideResourceRequirements"]});
+            let pod = json!({"tolerations": settings["appendTolerations"], "affinity": settings["overrideAffinity"], "containers": [container]});
+            let spec = json!({"replicas": replicas, "template": {"spec": pod}});
+            let status = json!({"replicas": replicas, "updatedReplicas": replicas, "availableReplicas": replicas});
             let metadata = json!({"name": name, "namespace": NAMESPACE});
-            json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": metadata, "spec": {"replicas": 1}, "status": status})
+            json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": metadata, "spec": spec, "status": status})
         }
         ["apis", "apps", "v1", "namespaces", NAMESPACE, "deployments"] | ["apis", "apps", "v1", "deployments"] => {
             list("apps/v1", "Deployment", deployment.into_iter().collect())
