@@ -153,7 +153,7 @@ for (const [version, user, options] of [
       await expect(agent(page, 'Cluster agent')).toContainText('Applied');
       await press(page, 'Undo the last save');
       await expect.poll(() => settings('c-shpus')).toEqual(before);
-      await press(page, 'Undo the last save');
+      await press(page, 'Make it again');
 
       // From 2.11, Rancher would save a second kind of override and never deploy it.
       await expect(field(page, 'Key')).toHaveValue('first');

@@ -79,7 +79,7 @@ test('a rollout halts on its canary, survives a closed tab and faults, and is un
   }
   await expect(page.getByText('Unfinished')).toBeVisible();
   await press(page, 'Resume…');
-  await expect(page.getByText('An earlier run has changed 5')).toBeVisible(SLOW);
+  await expect(page.getByText('5 clusters of an earlier rollout must reconnect first')).toBeVisible(SLOW);
   await press(page, `Roll out to ${SITES - 5} clusters`);
   await press(page, 'Pause');
   await expect(progress(page)).toContainText('Rollout: paused');
@@ -111,7 +111,8 @@ test('a rollout halts on its canary, survives a closed tab and faults, and is un
   await enter(page, `Undo on ${SITES} clusters`);
   await expect(progress(page)).toContainText('Undo: finished', SLOW);
   await expectFocusIn(page.getByRole('main'));
-  await expect(page.getByText('Undone', { exact: true })).toBeVisible();
+  await expect(progress(page)).toContainText('not taken back in full: site-00004');
+  await expect(page.getByText('Undone', { exact: true })).toBeHidden();
   expect(await specs()).toEqual({ ...before, 'c-00004': { ...before['c-00004'], clusterAgentDeploymentCustomization: theirs } });
 });
 
@@ -121,10 +122,10 @@ test('a profile is copied from a cluster, explains its values, and shares files 
   await press(page, 'From a cluster…');
   await expect(field(page, "The cluster's name or id")).toBeFocused();
   await page.keyboard.type('nowhere\n');
-  await expect(page.getByText('the cluster list has them all')).toBeVisible();
+  await expect(page.getByText('was not found, or you lack access')).toBeVisible();
   await field(page, "The cluster's name or id").fill('shop-eu');
   await page.keyboard.press('Enter');
-  await expect(page.getByText('Mend the problems')).toBeVisible();
+  await expect(page.getByText('Fix the problems')).toBeVisible();
   await field(page, 'For clusters with these labels').fill('tier=store');
   await page.getByText("Where a cluster's values come from").click();
   await field(page, 'Cluster').fill('shop-us');
@@ -143,6 +144,7 @@ test('a profile is copied from a cluster, explains its values, and shares files 
   await press(page, 'Undo…');
   await press(page, 'Undo on 2 clusters');
   await expect(progress(page)).toContainText('Undo: finished');
+  await expect(page.getByText('Undone', { exact: true })).toBeVisible();
   expect(await specs()).toEqual(before);
 });
 
@@ -159,7 +161,7 @@ test('a cluster whose agent would have no node holds the rollout back', async ({
   await page.getByLabel('Leave out the clusters').check();
   await press(page, 'Roll out to 1 cluster');
   await expect(progress(page)).toContainText('Rollout: finished');
-  await expect(progress(page)).toContainText('skipped may not have the change');
+  await expect(progress(page)).toContainText('except on 1 cluster skipped');
   expect((await specs())['c-aks01'].clusterAgentDeploymentCustomization).toBeUndefined();
 });
 

@@ -209,14 +209,15 @@ test('gives each export as an archive with the files of the CLI', async ({ page,
   await page.goto(`${site.url}#/add/details`);
   await fillDetails(page);
   await step(page, 'Finish');
-  const file = await download(page, 'Save file');
+  const [file, secrets] = [await download(page, 'Save file'), info.outputPath('secrets.yaml')];
+  writeFileSync(secrets, await download(page, 'Save secrets file'));
   for (const title of ['Terraform', 'Helm', 'Kustomize', 'Argo CD', 'Flux']) {
     await pick(page, title);
     const format = title.toLowerCase().replace(' ', '');
     const [fromPage, fromCli] = ['page', 'cli'].map((source) => info.outputPath(`${format}-${source}`));
     mkdirSync(fromPage);
     execFileSync('tar', ['-x', '-C', fromPage], { input: await download(page, 'Download all') });
-    drover(['render', '-', '--format', format, '--out', fromCli], { input: file });
+    drover(['render', '-', '--secrets', secrets, '--format', format, '--out', fromCli], { input: file });
     expect(spawnSync('diff', ['-r', fromPage, fromCli], { encoding: 'utf8' })).toMatchObject({ status: 0, stdout: '' });
   }
   await expectAccessible(page);

@@ -54,8 +54,11 @@ fn with_kubectl(wizard: Wizard) -> View {
             .chain(rancher.notes.iter().filter(|note| !agent.notes.contains(note)))
             .map(|note| banner("info", *note))
             .collect();
-        let stock_default = "Rancher's own form lets it upgrade RKE2 and K3s by default. Apply the Rancher side, from the preview, to switch that off.";
-        let upgrades = (rancher.files.is_empty() && wizard.answers.with(|answers| answers.is_rke2_or_k3s()))
+        let stock_default = "Rancher's own form lets it upgrade RKE2 and K3s by default. Drover writes only what you chose, so switch that off in Rancher if you do not want it.";
+        let is_left_to_rancher = wizard.route.get() == Route::Import
+            && !wizard.chooses_identity.get()
+            && !wizard.cluster().key("versionManagement").is_set();
+        let upgrades = (is_left_to_rancher && wizard.answers.with(|answers| answers.is_rke2_or_k3s()))
             .then(|| banner("info", stock_default));
         // An agent that connects gets Rancher's settings in place of its own, so Rancher must have them first.
         let context = RwSignal::new(String::new());

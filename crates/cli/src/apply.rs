@@ -54,7 +54,7 @@ struct Waves {
     /// The cluster to change first, by its name or id
     #[arg(long, value_name = "NAME")]
     canary: Option<String>,
-    /// The most clusters in one wave [default: as in the run that this one goes on with, or 100]
+    /// The most clusters in one wave [default: 100]
     #[arg(long, value_name = "COUNT", value_parser = positive())]
     wave_size: Option<usize>,
     /// How long a wave may take to come back [default: as --wait, or 600]

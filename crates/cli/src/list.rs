@@ -96,7 +96,7 @@ impl Choice {
     async fn read(&self, depth: Depth, needs_settings: bool) -> Result<(Rancher, Vec<Observed>)> {
         let rancher = self.connection.open().await?;
         let is_selected =
-            |cluster: &Observed| self.selector.as_ref().is_none_or(|selector| selector.matches(&cluster.labels()));
+            |cluster: &Observed| self.selector.as_ref().is_none_or(|selector| selector.matches(cluster.labels()));
         let is_named =
             |cluster: &Observed| self.cluster.iter().any(|name| name == cluster.id() || name == cluster.name());
         let is_needed =

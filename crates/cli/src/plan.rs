@@ -125,7 +125,10 @@ impl<'a> Preview<'a> {
             })
         };
         let changes: Vec<Value> = self.changes.iter().map(change).collect();
-        let extra = |Extra { cluster, settings }: &Extra| json!({"name": cluster.name(), "id": cluster.id(), "settings": settings});
+        let extra = |extra: &Extra| {
+            let Extra { cluster, settings } = extra;
+            json!({"name": cluster.name(), "id": cluster.id(), "settings": settings})
+        };
         json!({
             "changes": changes,
             "unchanged": self.comparison.unchanged.len(),

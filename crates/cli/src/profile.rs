@@ -85,7 +85,10 @@ pub async fn run(args: &Args, output: Output) -> Result<()> {
 
 fn show(origins: &[Origin], output: Output) -> Result<()> {
     if output == Output::Json {
-        let entry = |Origin { setting, value, source, drift }: &Origin| json!({"setting": setting, "value": value, "from": source.to_string(), "drift": drift.map(Drift::title)});
+        let entry = |origin: &Origin| {
+            let Origin { setting, value, source, drift } = origin;
+            json!({"setting": setting, "value": value, "from": source.to_string(), "drift": drift.map(Drift::title)})
+        };
         return report::json(&json!({"settings": origins.iter().map(entry).collect::<Value>()}));
     } else if origins.is_empty() {
         return report::data("no agent settings; Rancher's defaults apply\n");

@@ -167,7 +167,9 @@ fn stream_json<'a>(
         notes.extend(rendered.notes);
         for file in rendered.files {
             let start = if names.is_empty() { "{\n  \"files\": [" } else { "," };
-            let entry = json!({"cluster": cluster.name, "name": file.name, "command": file.command(context), "content": file.content});
+            let command = file.command(context);
+            let entry =
+                json!({"cluster": cluster.name, "name": file.name, "command": command, "content": file.content});
             if names.insert(file.name) {
                 report::data(format!("{start}\n    {entry}"))?;
             }

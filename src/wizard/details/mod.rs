@@ -15,7 +15,7 @@ use super::Wizard;
 use crate::{
     agents::{image_override_field, login_fields, proxy_fields, variable_list},
     connected::release_picker,
-    form::{Input, form_or_yaml, issues, labels_field, text_field, toggle},
+    form::{Input, Slot, form_or_yaml, issues, labels_field, text_field, toggle},
     ui::*,
 };
 
@@ -111,7 +111,7 @@ fn upgrades(wizard: Wizard) -> View {
         )
     };
     let label = "Let Rancher upgrade it, if it is RKE2 or K3s";
-    toggle(wizard.cluster().key("versionManagement"), label, || Node::plain("true"), notes)
+    opt_in(wizard.cluster().key("versionManagement"), label, notes)
 }
 
 fn day2_operations(wizard: Wizard) -> View {
@@ -120,5 +120,14 @@ fn day2_operations(wizard: Wizard) -> View {
         memo(move || field.is_set() || wizard.agents.version.with(|version| version.has(Capability::Day2Operations)));
     let label = "Let Rancher take etcd snapshots and rotate encryption keys, if it is RKE2 or K3s";
     let note = || hint("Rancher installs its system agent on every node. It does so through its upgrade controller.");
-    live(move || when(is_offered.get(), || toggle(field, label, || Node::plain("true"), note)))
+    live(move || when(is_offered.get(), || opt_in(field, label, note)))
+}
+
+/// Unticking is a choice too, which is written even to a cluster that Rancher has already.
+fn opt_in<V: Into<View>>(at: Slot, label: &str, notes: impl Fn() -> V + 'static) -> View {
+    div("stack", toggle(at, label, || Node::plain("true"), notes)).on("change", move |_| {
+        if !at.is_set() {
+            at.set(Node::plain("false"));
+        }
+    })
 }

@@ -92,7 +92,12 @@ pub async fn run(args: &Args, output: Output) -> Result<()> {
     }
     if output == Output::Json {
         let rows: Vec<Value> = batch.rows.iter().map(row_json).collect();
-        let result = json!({"rows": rows, "warnings": batch.warnings, "notChecked": batch.review().not_checked, "archived": archived});
+        let result = json!({
+            "rows": rows,
+            "warnings": batch.warnings,
+            "notChecked": batch.review().not_checked,
+            "archived": archived,
+        });
         report::json(&result)?;
     }
     ensure!(faults.is_empty(), "{}", faults.join("; "));

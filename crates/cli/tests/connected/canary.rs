@@ -78,7 +78,8 @@ async fn no_output_holds_a_secret() {
     for format in ["terraform", "helm", "kustomize", "argocd", "flux"] {
         drover(&format!("render in/new.yaml --secrets in/secrets.yaml --format {format} --out {format}"), 0).await;
     }
-    for output in ["text", "json"] {
+    // The first undo cannot restore the secrets that it has replaced. The second has none to restore.
+    for (output, undo_code) in [("text", 1), ("json", 0)] {
         for (arguments, code) in [
             ("export", 0),
             ("list", 0),
@@ -91,7 +92,7 @@ async fn no_output_holds_a_secret() {
             ("doctor --from in/agent.log --report log.txt", 1),
             ("doctor shop-us --report cluster.txt", 1),
             ("apply in/both.yaml --secrets in/secrets.yaml --yes --accept-risks --no-waves --record undo.json", 0),
-            ("undo undo.json --yes --accept-risks", 1),
+            ("undo undo.json --yes --accept-risks", undo_code),
         ] {
             drover(&format!("{arguments} -o {output}"), code).await;
         }

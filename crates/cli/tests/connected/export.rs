@@ -90,7 +90,7 @@ async fn a_proxy_password_stays_in_rancher_and_out_of_sight(version: Version) {
         applied.says("set env deployment/cattle-cluster-agent");
         assert_eq!(variables().await, json!([original[0], {"name": "NO_PROXY", "value": "*"}]));
         bed.assert_no_secret(&std::fs::read_to_string(bed.path(&record)).unwrap()).await;
-        bed.drover(user, &format!("undo {record} --yes")).await.ok();
+        bed.drover(user, &format!("undo {record} --yes --accept-risks")).await.ok();
         assert_eq!(variables().await, original);
 
         describe("http://other.example.com:3128", "");

@@ -210,7 +210,7 @@ async fn a_record_takes_back_its_own_run_and_no_other() {
     bed.drover(Admin, "undo undo.json").await.fails(2, "1 to change");
 
     bed.write("package.json", "{}");
-    bed.drover(Admin, &format!("{APPLY} --record package.json")).await.ok().says("no changes");
+    bed.drover(Admin, &format!("{APPLY} --record package.json")).await.fails(1, "not an undo record");
     assert_eq!(std::fs::read_to_string(bed.path("package.json")).unwrap(), "{}");
 
     // A gap among the numbers hides no unfinished run.

@@ -89,9 +89,13 @@ impl Proposal {
         self.comparison.changes.is_empty() && !has_work
     }
 
-    /// The pace of the run that this one goes on with, or else the usual one.
+    /// The pace of the record that it resumes, or else the usual one.
     pub fn pace(&self) -> Pace {
-        self.records.first().filter(|record| record.is_open()).and_then(|record| record.pace).unwrap_or_default()
+        self.records
+            .first()
+            .filter(|_| self.purpose == Purpose::Resume)
+            .and_then(|record| record.pace)
+            .unwrap_or_default()
     }
 
     /// Each reason why an agent would have no node, with the changes that it is about.

@@ -91,7 +91,11 @@ fn simulate(version: &str, cluster: &Value, link: &Link, segments: &[&str]) -> O
             let settings = cluster.at("status.appliedWebhookDeploymentCustomization");
             let replicas = settings["replicaCount"].as_u64().unwrap_or(1);
             let container = json!({"name": name, "resources": settings["overrideResourceRequirements"]});
-            let pod = json!({"tolerations": settings["appendTolerations"], "affinity": settings["overrideAffinity"], "containers": [container]});
+            let pod = json!({
+                "tolerations": settings["appendTolerations"],
+                "affinity": settings["overrideAffinity"],
+                "containers": [container],
+            });
             let spec = json!({"replicas": replicas, "template": {"spec": pod}});
             let status = json!({"replicas": replicas, "updatedReplicas": replicas, "availableReplicas": replicas});
             let metadata = json!({"name": name, "namespace": NAMESPACE});
