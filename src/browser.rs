@@ -71,6 +71,11 @@ pub fn share(key: &str, text: Option<&str>) -> bool {
     text.map_or_else(|| storage.remove_item(key), |text| storage.set_item(key, text)).is_ok()
 }
 
+/// What [`share`] has stored under `key`.
+pub fn shared(key: &str) -> Option<String> {
+    window().local_storage().ok()??.get_item(key).ok()?
+}
+
 /// What [`share`] has stored under keys that start with `prefix`, each with the rest of its key.
 pub fn shared_under(prefix: &str) -> Vec<(String, String)> {
     let Ok(Some(storage)) = window().local_storage() else { return Vec::new() };

@@ -56,7 +56,7 @@ impl SecretsFile {
 
     /// Fields for the secrets that a plan lacks.
     pub fn ask_for(self, missing: &BTreeSet<Missing>) -> View {
-        let shared = Path::of(&[ALL_CLUSTERS]);
+        let (shared, notices) = (Path::of(&[ALL_CLUSTERS]), Notices::get());
         let mut answers = Vec::new();
         let mut field = |label: String, kind: &str, path: Path| {
             let typed = RwSignal::new(String::new());
@@ -81,9 +81,12 @@ impl SecretsFile {
         let form = el("form.stack", (banner("warning", about), div("row", fields), div("actions", actions)));
         form.on("submit", move |event| {
             event.prevent_default();
-            self.0.update(|file| {
-                answers.iter().for_each(|(path, typed)| file.set(path, Node::text(&typed.get_untracked())))
-            });
+            let mut file = self.0.get_untracked();
+            answers.iter().for_each(|(path, typed)| file.set(path, Node::text(&typed.get_untracked())));
+            match read(file.get(&Path::root())) {
+                Ok(_) => self.0.set(file),
+                Err(problems) => notices.say(format!("Cannot use these secrets: {}.", problems[0].message)),
+            }
         })
     }
 }

@@ -118,6 +118,17 @@ test.describe('connected', () => {
     await expect(page.getByRole('alert')).toContainText('is taken by another cluster');
   });
 
+  test("looking at the profiles in one tab keeps another tab's", async ({ page }) => {
+    await serve(page, testbed, testbed.adminToken);
+    await go(page, 'Profiles');
+    await press(page, 'New profile');
+    await go(page, 'Clusters');
+    const theirs = 'version: 1\nprofiles: [{name: theirs, selector: a=b}]\n';
+    await page.evaluate((text) => localStorage.setItem('drover.profiles.v1 https://rancher.example.com', text), theirs);
+    await go(page, 'Profiles');
+    await expect(field(page, 'Name')).toHaveValue('theirs');
+  });
+
   test('a member gets a page that only shows the settings', async ({ page }) => {
     await serve(page, testbed, testbed.memberToken);
     await press(page, 'search');

@@ -30,7 +30,9 @@ pub fn verdict(report: &Report, form: Option<Form>) -> View {
     match report.unchecked.len() {
         _ if !report.findings.is_empty() => findings(&report.findings, form),
         0 => banner("success", "No findings."),
-        unchecked => banner("info", format!("No findings. {} could not run.", count(unchecked, "check"))),
+        unchecked => {
+            banner("info", format!("No findings. The report lists {} that could not run.", count(unchecked, "check")))
+        }
     }
 }
 

@@ -11,7 +11,7 @@ use drover_model::{
 use drover_ops::Saved;
 use leptos::prelude::ImmediateEffect;
 
-use super::{Connection, Saving, review};
+use super::{Connection, Saving, Work, review};
 use crate::{
     agents::{Agents, agent_editor, image_override_field, proxy_fields, variable_list},
     check::{Evidence, diagnosis, live_placement},
@@ -34,7 +34,7 @@ pub struct Session {
 
 impl Session {
     pub fn is_edited(&self) -> bool {
-        self.unconfirmed.is_some() || self.draft != self.base.draft() || *self.login.get(&Path::root()) != Node::Null
+        self.draft != self.base.draft() || *self.login.get(&Path::root()) != Node::Null
     }
 
     /// Goes on with any unsaved edits, and else starts from the cluster as it is `now`.
@@ -98,6 +98,7 @@ pub fn editor(session: Session, latest: RwSignal<Observed>, saved: RwSignal<Opti
     });
 
     let start_from = move |cluster: Observed| {
+        saving.unconfirmed.set(None);
         form.load(cluster.draft());
         secrets.load(Node::Null.into());
         base.set(cluster);
@@ -112,12 +113,24 @@ pub fn editor(session: Session, latest: RwSignal<Observed>, saved: RwSignal<Opti
         let Some(change) = saving.unconfirmed.get().filter(|_| !saving.is_running.get()) else { return };
         let Some(result) = Saved::found(connection.rancher().server(), &change, &latest.read()) else { return };
         let typed = document.get_untracked();
-        saving.unconfirmed.set(None);
         on_saved.run(result);
         if sent_draft.get_value().is_some_and(|sent| sent != typed) {
             document.set(typed);
         }
     });
+    let confirming = Work::new(Box::new(move || {
+        let is_wanted = saving.unconfirmed.read().is_some() && !saving.is_running.get();
+        let (rancher, id) = (connection.rancher(), base.read_untracked().id().to_owned());
+        saving.is_absent.set(false);
+        Box::pin(async move {
+            if is_wanted {
+                let now = rancher.cluster_once_reachable(&id).await?;
+                saving.is_absent.set(true);
+                latest.set(now);
+            }
+            Ok(())
+        })
+    }));
     let is_edited = memo(move || *document.read() != base.read().draft());
     let pending = memo(move || change.with(|change| change.as_ref().ok().map(|(change, _)| change.clone())));
     let last = memo(move || saved.get().filter(|_| !is_edited.get()));
@@ -158,7 +171,7 @@ pub fn editor(session: Session, latest: RwSignal<Observed>, saved: RwSignal<Opti
         fold("Proxy and variables, for both agents", variables.is_set(), proxy),
         fold("Private registry and image", registry.is_set() || image.is_set(), mirror),
     );
-    let changes = (live(overlap), review(pending, last, on_saved, saving), div("", live(discard)));
+    let changes = (live(overlap), review(pending, last, on_saved, saving), confirming.view(""), div("", live(discard)));
     let panel = (
         switch("What to show", &[("changes", "Changes"), ("effective", "Effective result")], tab),
         summary(problems, Function::new(visit)),

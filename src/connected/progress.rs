@@ -70,7 +70,7 @@ pub fn agent_states(
     let go_stale = move |why: String| {
         if !is_stale.get_untracked() {
             let since = browser::date(browser::now());
-            warning.set(format!("What this page shows may be out of date. It has had no news since {since}: {why}."));
+            warning.set(format!("What this page shows may be out of date since {since}. {}", full_sentence(&why)));
             is_stale.set(true);
         }
     };

@@ -21,6 +21,8 @@ pub struct Saving {
     pub is_running: RwSignal<bool>,
     /// The change that Rancher may have, though it was not seen to.
     pub unconfirmed: RwSignal<Option<Change>>,
+    /// Whether the cluster has been read since then, and lacked it. A write that is slow may still arrive.
+    pub is_absent: RwSignal<bool>,
 }
 
 /// What the checks of the last try have found, and what the user has agreed to. It all belongs to one change.
@@ -83,11 +85,12 @@ pub fn review(
     };
     let doubt = move || {
         let is_in_doubt = !saving.is_running.get() && saving.unconfirmed.read().is_some();
-        when(is_in_doubt, || {
-            banner(
+        when(is_in_doubt, || match saving.is_absent.get() {
+            true => banner("warning", "Rancher does not have your last change. Save it again."),
+            false => banner(
                 "warning",
-                "Your last change may have been saved. This page says so once it has read it from Rancher.",
-            )
+                "Your last change may have been saved. This page says so once it can read the cluster.",
+            ),
         })
     };
     let controls =
@@ -183,7 +186,7 @@ fn conclude(outcome: Outcome, attempt: Attempt, saving: Saving, on_saved: Callba
 
 /// The one consent to severe risks.
 pub fn risk_consent(accepts: RwSignal<bool>) -> View {
-    checkbox("I understand the risk and have saved the rollback command", accepts)
+    checkbox("I understand the risk and have saved any rollback command", accepts)
 }
 
 /// The checks that could not run.

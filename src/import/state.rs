@@ -35,6 +35,8 @@ pub struct Import {
     /// The unchecked rows of `origin`. Its text is not kept, since it may be a kubeconfig.
     held: RwSignal<Option<Batch>>,
     task: RwSignal<Task>,
+    /// The places of the rows that the user has unticked, which outlast a check that fails.
+    unticked: StoredValue<Vec<usize>>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -48,7 +50,7 @@ pub enum Task {
 
 impl Import {
     pub fn new(connection: Connection) -> Self {
-        let (typed, origin, profiles, batch, error, progress, held, task) = Default::default();
+        let (typed, origin, profiles, batch, error, progress, held, task, unticked) = Default::default();
         let import = Self {
             typed,
             origin,
@@ -61,6 +63,7 @@ impl Import {
             secrets: SecretsFile::get(),
             held,
             task,
+            unticked,
         };
         let work = Work::new(Box::new(move || {
             let (task, rancher) = (task.get(), (connection.link.get() == Link::Up).then(|| connection.rancher()));
@@ -142,11 +145,14 @@ impl Import {
     fn forget_verdicts(self) {
         self.task.set(Task::None);
         self.batch.set(None);
+        self.unticked.set_value(Vec::new());
         self.error.set(String::new());
     }
 
     async fn check(self, rancher: Option<Rancher>) -> Result<(), Error> {
-        let earlier = self.batch.write().take();
+        if let Some(earlier) = self.batch.write().take() {
+            self.unticked.set_value((0..earlier.rows.len()).filter(|place| earlier.rows[*place].is_left_out).collect());
+        }
         self.progress.set("Checking the rows…".into());
         let has_profiles = !self.profiles.read_untracked().trim().is_empty();
         let prepare = async |mut batch: Batch| {
@@ -165,11 +171,7 @@ impl Import {
         match prepared {
             Ok(mut proposal) => {
                 // The source is the same, since any change of it drops the verdicts.
-                let unticked = earlier
-                    .iter()
-                    .flat_map(|earlier| earlier.rows.iter().enumerate())
-                    .filter(|(_, row)| row.is_left_out);
-                unticked.for_each(|(place, _)| proposal.leave_out(place..place + 1, true));
+                self.unticked.get_value().into_iter().for_each(|place| proposal.leave_out(place..place + 1, true));
                 self.batch.set(Some(proposal));
             }
             Err(Error::Refused(why)) => self.error.set(why),

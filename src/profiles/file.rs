@@ -29,7 +29,7 @@ pub fn path() -> Path {
 
 /// The file as it was left, or an empty one for this Rancher.
 pub fn restore(server: &Server) -> Draft {
-    browser::stored(&key(server)).and_then(|text| Draft::parse(&text).ok()).unwrap_or_else(|| {
+    browser::shared(&key(server)).and_then(|text| Draft::parse(&text).ok()).unwrap_or_else(|| {
         let mut file = Draft::from(Node::Null);
         file.set(&Path::of(&["version"]), Node::plain(&FORMAT_VERSION.to_string()));
         file.set(&Path::of(&["rancher", "url"]), Node::text(server.url.as_str()));
@@ -38,10 +38,14 @@ pub fn restore(server: &Server) -> Draft {
 }
 
 impl Profiles {
-    pub fn keep_saving(self) {
+    pub fn keep_saving(self, restored: &Draft) {
         let (key, notices) = (key(self.connection.rancher().server()), Notices::get());
+        // Only an edit is stored, so that merely looking never replaces what another tab has stored since.
+        let last = StoredValue::new(restored.to_stored());
         effect(move || {
-            if !browser::store(&key, &self.form.document.read().to_stored()) {
+            let text = self.form.document.read().to_stored();
+            let is_edited = std::mem::replace(&mut *last.write_value(), text.clone()) != text;
+            if is_edited && !browser::share(&key, Some(&text)) {
                 notices.say("This browser will not keep the profiles. Save the file before you leave.");
             }
         });

@@ -34,7 +34,8 @@ struct Profiles {
 pub fn profiles_page() -> View {
     let (connection, notices) = (Connection::get(), Notices::get());
     let server = connection.rancher().server().clone();
-    let document = RwSignal::new(file::restore(&server));
+    let restored = file::restore(&server);
+    let document = RwSignal::new(restored.clone());
     let problems = memo(move || match document.read().validate_for(&server) {
         Ok(inventory) => inventory.warnings().clone(),
         Err(problems) => problems,
@@ -51,7 +52,7 @@ pub fn profiles_page() -> View {
     if let Some(target) = connection.target.try_update_value(Option::take).flatten() {
         profiles.aim_at(&target);
     }
-    profiles.keep_saving();
+    profiles.keep_saving(&restored);
 
     let clusters = Loaded::<Rc<[Observed]>>::new();
     let kept = clusters.clone();

@@ -103,3 +103,10 @@ fn ranchers_config_map_keeps_its_values_and_is_not_written_when_unreadable() {
     assert!(matches!(next(merged), Next::Done));
     assert!(matches!(next("features: ["), Next::Fail(_)));
 }
+
+#[test]
+fn a_value_that_an_offline_script_would_drop_is_refused() {
+    let task = Task::Install(Install { variables: vec![("EXP_EKS".into(), "true".into())], ..Install::default() });
+    let refusal = turtles::plan(&Found::offline("2.12.3".parse().unwrap()), &task).err().unwrap();
+    assert!(refusal.contains("give only its name"), "{refusal}");
+}

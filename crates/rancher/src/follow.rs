@@ -76,6 +76,14 @@ impl Rancher {
         self.follow(look).await
     }
 
+    /// A cluster as it is now, as soon as Rancher answers again.
+    ///
+    /// # Errors
+    /// The login has expired, or the cluster is gone.
+    pub async fn cluster_once_reachable(&self, id: &str) -> Result<Observed> {
+        self.follow(async || self.cluster(id).await.map(Some)).await
+    }
+
     /// Looks until there is something, however long that takes, and through any failure that may pass.
     async fn follow<T>(&self, mut look: impl AsyncFnMut() -> Result<Option<T>>) -> Result<T> {
         let mut round = 0;

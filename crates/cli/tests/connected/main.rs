@@ -5,6 +5,7 @@ mod bulk;
 mod canary;
 mod claims;
 mod conflicts;
+mod connect;
 mod edits;
 mod export;
 mod faults;

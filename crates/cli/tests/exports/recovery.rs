@@ -30,7 +30,9 @@ async fn the_way_back_is_right_whether_or_not_rancher_could_undo_the_edit() -> R
             bed.testbed.local().client().wait_until(&path, |cluster| condition(cluster, "Ready") == "False").await?;
         }
         // The undo's own plan must not offer to bring the bad proxy back.
-        assert_eq!(commands_in(&bed.sh(&format!("{UNDO} 2>&1"))?), way_back);
+        // Its result repeats the command for a cluster that is cut off.
+        let times = if is_cut_off { 2 } else { 1 };
+        assert_eq!(commands_in(&bed.sh(&format!("{UNDO} 2>&1"))?), vec![way_back.as_str(); times].join("\n"));
         assert_eq!(proxy_of(&bed.agent().await?), if is_cut_off { bad } else { GOOD });
         bed.sh(&way_back)?;
         assert_eq!(proxy_of(&bed.handed_over(&id).await?), GOOD);

@@ -51,7 +51,12 @@ fn a_delete_character_never_reaches_a_file_as_it_is() {
 
 #[test]
 fn ordinary_text_is_never_altered() {
-    for text in ["see https://wiki.example.com:8443/team?owner=a@example.com".into(), "z".repeat(70)] {
+    for text in [
+        "see https://wiki.example.com:8443/team?owner=a@example.com".into(),
+        "z".repeat(70),
+        "log in with --token YOUR_API_TOKEN_HERE".into(),
+        "https://example.com/v3/import/documentation-page.html".into(),
+    ] {
         let folder = folder(&[("c.csv", &format!("name,description\nshop,{text}"))]);
         assert!(drover(folder.path(), "import c.csv --print").ok().contains(&text), "{text}");
     }
@@ -131,4 +136,25 @@ fn a_profile_that_would_fill_the_memory_is_refused_and_json_is_streamed() {
     let printed: Value =
         serde_json::from_str(&in_little_memory("render c.yaml --format helm -o json", "a", 2000).ok()).unwrap();
     assert!(printed["files"].as_array().unwrap().len() > 2000);
+}
+
+#[test]
+fn a_cluster_that_rancher_made_gets_only_what_was_chosen() {
+    let folder = with_cluster("id: c-7xk2p, clusterAgent: {appendTolerations: [{key: a, operator: Exists}]}");
+    let command = "kubectl apply -f https://rancher.example.com/v3/import/bcdfghjklmnpqrstvwxz_c-7xk2p.yaml";
+    fs::write(folder.path().join("s.yaml"), format!("shop: {{token: {command}}}")).unwrap();
+    for format in ["rancher", "kustomize"] {
+        let rendered = drover(folder.path(), &format!("render c.yaml --secrets s.yaml --format {format} -o json")).ok();
+        assert!(rendered.contains("appendTolerations"));
+        assert!(!rendered.contains("version-management") && !rendered.contains("operations-enabled"), "{format}");
+    }
+}
+
+#[test]
+fn caapf_is_set_up_where_turtles_is_built_in() {
+    for version in ["v2.13.8", "v2.15.0"] {
+        let script =
+            drover(folder(&[]).path(), &format!("turtles install --offline {version} --context c --fleet caapf")).ok();
+        assert!(script.contains("CAPIProvider") && script.contains("drover-caapf-psa"), "{version}: {script}");
+    }
 }

@@ -122,6 +122,7 @@ impl Rollout {
     pub fn skip_halting(&mut self) {
         for step in self.steps.iter_mut().filter(|step| step.halts()) {
             step.is_gate = false;
+            step.is_given_up = true;
             if step.state == State::Stuck {
                 step.state = State::Skipped;
             }
@@ -208,12 +209,12 @@ impl Rollout {
         }
     }
 
-    /// Gives the clusters that are stuck or unknown another chance. Saving a change again does no harm.
+    /// Gives the clusters that are stuck, unknown or overwritten another chance. Saving a change again does no harm.
     pub fn retry(&mut self) {
-        for step in &mut self.steps {
+        for step in self.steps.iter_mut().filter(|step| !step.is_given_up) {
             match step.state {
                 State::Stuck => step.state = State::Saved,
-                State::Unknown => step.state = State::Queued,
+                State::Unknown | State::Overwritten => step.state = State::Queued,
                 _ => {}
             }
         }

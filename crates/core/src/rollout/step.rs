@@ -34,6 +34,8 @@ pub struct Step {
     pub(crate) was_connected: bool,
     /// Whether later waves wait for it: there are waves, it was connected, and one of its agents restarts.
     pub(super) is_gate: bool,
+    /// Whether the user has gone on without it, after it halted the waves.
+    pub(super) is_given_up: bool,
     /// Whether an earlier run saved it, so that its change's base is not the cluster before.
     pub(crate) is_resumed: bool,
     /// Whether its wave has begun, so that Rancher may have its change.
@@ -54,6 +56,7 @@ impl Step {
             changed_by_others: Vec::new(),
             was_connected,
             is_gate: has_waves && was_connected && !change.agents().is_empty(),
+            is_given_up: false,
             is_resumed: false,
             is_begun: false,
             traits: Vec::new(),

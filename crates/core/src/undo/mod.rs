@@ -3,21 +3,27 @@
 mod replay;
 mod values;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use drover_model::{
-    record::{Record, RecordedEdit, State},
+    record::{LeftOut, Record, RecordedEdit, State},
     setting::Setting,
 };
-pub use replay::{Rest, plan, rest, unproven};
 
 use crate::rollout::Rollout;
+
+pub use replay::{Rest, plan, rest, unproven};
 
 /// Adds the edits of `rollout` to `record`, each with how far its cluster has come. The record's other edits stay.
 pub fn update(record: &mut Record, rollout: &Rollout) {
     let places = index(record);
+    let mut rotated: HashSet<String> = record.irreversible.iter().filter_map(|known| known.id.clone()).collect();
     for step in rollout.steps().iter().filter(|step| step.is_begun || step.state == State::Queued) {
         let Some(base) = step.change.base() else { continue };
+        if step.is_begun && step.change.rotates_login() && rotated.insert(step.id.clone()) {
+            let why = "its registry password stays as the run set it; apply the file again with the old one".into();
+            record.irreversible.push(LeftOut { id: Some(step.id.clone()), name: base.name().into(), why });
+        }
         for edit in &step.change.edits {
             let mut entry = RecordedEdit::new(base, &edit.setting, &edit.before, &edit.after);
             entry.was_disconnected = !step.was_connected;

@@ -60,6 +60,10 @@ pub fn plan(server: &Server, record: &Record, secrets: &Secrets, observed: &[Obs
     let mut rest = replay(server, record, secrets, observed, Direction::Undo);
     let already_undone = rest.saved.drain(..).map(|earlier| Change { edits: Vec::new(), ..earlier.change });
     rest.plan.changes.extend(already_undone);
+    for LeftOut { name, why, .. } in &record.irreversible {
+        rest.plan.warnings.warn(Path::of(&["irreversible"]), format!("{}: {why}", quoted(name)));
+    }
+    rest.plan.left_out.extend(record.irreversible.iter().cloned());
     rest
 }
 
@@ -90,9 +94,13 @@ fn replay(server: &Server, record: &Record, secrets: &Secrets, observed: &[Obser
             Some(cluster) if places::of(cluster, &entry.setting).is_empty() => {
                 Replayed::left_alone("the cluster has no such setting")
             }
-            Some(cluster) => {
-                Replayed::of(entry, cluster.expose(&entry.setting), &secrets.named(&entry.name), direction)
-            }
+            Some(cluster) => Replayed::of(
+                entry,
+                cluster.expose(&entry.setting),
+                &secrets.named(&entry.name),
+                direction,
+                record.is_undone,
+            ),
         };
         rest.plan.missing_secrets.extend(replayed.missing);
         if let Some(remark) = replayed.remark {
@@ -138,14 +146,21 @@ fn is_rewritten(setting: &Setting) -> bool {
 
 impl Replayed {
     /// The step from the value that the cluster has `now` to the side of `entry` that is wanted.
-    fn of(entry: &RecordedEdit, now: &Value, given: &ClusterSecrets, direction: Direction) -> Self {
+    fn of(entry: &RecordedEdit, now: &Value, given: &ClusterSecrets, direction: Direction, is_undone: bool) -> Self {
         let before = values::with_unchanged(&entry.before, &entry.after, entry.drops_secret, now);
         let after = values::with_unchanged(&entry.after, &entry.before, entry.drops_secret, now);
         let (from, to) = match direction {
             Direction::Undo => (after, before),
             Direction::Resume => (before, after),
         };
-        let (to, missing) = values::with_secrets(&to, given);
+        // The secrets at hand may be those that the run rolled out, and those take nothing back.
+        let is_new_secret = |variable: &Value, secret: &str| {
+            let was_replaced = direction == Direction::Undo && values::namesake(&from, variable) == Some(variable);
+            was_replaced
+                && !is_undone
+                && values::namesake(now, variable).is_some_and(|current| current["value"] == secret)
+        };
+        let (to, missing) = values::with_secrets(&to, given, is_new_secret);
         let edit_to = |after: Value| Some(Edit { setting: entry.setting.clone(), before: now.clone(), after });
         let may_be_at_start = secrets::could_be(&from, now);
         let may_be_at_end = secrets::could_be(&to, now);

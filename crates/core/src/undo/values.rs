@@ -27,17 +27,22 @@ pub(super) fn with_unchanged(recorded: &Value, other: &Value, changes_secret: bo
 }
 
 /// `value` with the secrets that were `given` for its masked variables, and those that are still missing.
-pub(super) fn with_secrets(value: &Value, given: &ClusterSecrets) -> (Value, Vec<Missing>) {
+/// A secret counts as missing if it `is_wrong` for its variable.
+pub(super) fn with_secrets(
+    value: &Value,
+    given: &ClusterSecrets,
+    is_wrong: impl Fn(&Value, &str) -> bool,
+) -> (Value, Vec<Missing>) {
     let mut value = value.clone();
     let mut missing = Vec::new();
     for entry in value.as_array_mut().into_iter().flatten().filter(|entry| entry.text("value").contains(MASK)) {
         let name = entry.text("name");
         let bare = variable::without_proxy_login(name, entry.text("value"));
-        let found = match bare.contains(MASK) {
-            true => given.variable(name).cloned().ok_or_else(|| Missing::Variable(name.into())),
-            false => given.with_proxy_login(&bare).ok_or(Missing::ProxyLogin(bare)),
+        let (found, lack) = match bare.contains(MASK) {
+            true => (given.variable(name).cloned(), Missing::Variable(name.into())),
+            false => (given.with_proxy_login(&bare), Missing::ProxyLogin(bare)),
         };
-        match found {
+        match found.filter(|secret| !is_wrong(entry, secret.expose())).ok_or(lack) {
             Ok(secret) => entry["value"] = secret.expose().as_str().into(),
             Err(lack) if missing.contains(&lack) => {}
             Err(lack) => missing.push(lack),

@@ -107,3 +107,24 @@ fn a_saved_draft_drops_stray_secrets_and_nothing_else() {
     let saved = Draft::parse(&stray).unwrap().to_yaml();
     assert!(!saved.contains(TOKEN) && !saved.contains("hunter2") && saved.contains("http://proxy"), "{saved}");
 }
+
+#[test]
+fn one_rule_says_which_variables_are_secret() {
+    use drover_model::secret::variable::is_secret;
+    for name in
+        "DB_PWD PASS KEY DB_PASSWORD2 DBPASS dbPass API_TOKENS AUTHORIZATION GOOGLE_CREDENTIALS x-api-key".split(' ')
+    {
+        assert!(is_secret(name, "x"), "{name}");
+    }
+    for name in "TOKEN_FILE SECRET_NAME AUTH_MODE PROXY_BYPASS KEYBOARD NO_PROXY AUTHOR".split(' ') {
+        assert!(!is_secret(name, "x"), "{name}");
+    }
+    for value in
+        ["jdbc:postgresql://db/app?password=x", "host=db password=x", "-Dhttp.proxyPassword=x", "amqp://u:p@mq"]
+    {
+        assert!(is_secret("A", value), "{value}");
+    }
+    for value in ["MultiClusterManagement=false,auth=true", "https://example.com:8443/?owner=a@b.c", "-Xmx1g"] {
+        assert!(!is_secret("A", value), "{value}");
+    }
+}

@@ -57,6 +57,9 @@ pub struct Record {
     /// The clusters that were asked for and cannot have the changes.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub left_out: Vec<LeftOut>,
+    /// What the run has done that no undo takes back.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub irreversible: Vec<LeftOut>,
     /// Each edited setting of each cluster.
     pub edits: Vec<RecordedEdit>,
 }
@@ -120,6 +123,7 @@ impl Record {
             is_partial: false,
             is_undone: false,
             left_out: Vec::new(),
+            irreversible: Vec::new(),
             edits: Vec::new(),
         }
     }

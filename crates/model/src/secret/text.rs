@@ -17,7 +17,7 @@ const SHORTEST_TOKEN: usize = 16;
 
 /// `text` with Rancher's tokens, and the logins of URLs, masked.
 pub fn mask(text: &str) -> String {
-    mask_logins(mask_tokens(text), |found| found.has_password)
+    mask_logins(mask_tokens(text, looks_generated), |found| found.has_password)
 }
 
 /// `text` fit for a file: as [`mask`], but a URL loses its login and stays usable, and a private key goes whole.
@@ -58,7 +58,7 @@ pub(crate) fn holds_private_key(text: &str) -> bool {
 
 /// As [`mask`], for what is only read and never used again. A user name goes too, as it may be a token.
 pub(super) fn mask_foreign(text: &str) -> String {
-    mask_logins(mask_tokens(text), |_| true)
+    mask_logins(mask_tokens(text, |_| true), |_| true)
 }
 
 fn mask_logins(text: String, is_secret: fn(&UserInfo) -> bool) -> String {
@@ -77,7 +77,12 @@ fn mask_logins(text: String, is_secret: fn(&UserInfo) -> bool) -> String {
     masked
 }
 
-fn mask_tokens(text: &str) -> String {
+/// Whether a word in a token's place is not prose, such as `YOUR_TOKEN_HERE`.
+fn looks_generated(word: &str) -> bool {
+    word.contains(|c: char| c.is_ascii_digit()) || word.bytes().all(|letter| TOKEN_ALPHABET.contains(&letter))
+}
+
+fn mask_tokens(text: &str, is_secret: fn(&str) -> bool) -> String {
     let mut text = mask_bare_tokens(text);
     for (opening, closing) in TOKEN_FORMS {
         if !text.contains(opening) {
@@ -87,7 +92,7 @@ fn mask_tokens(text: &str) -> String {
         let start = parts.next().unwrap_or_default().to_owned();
         text = parts.fold(start, |before, part| {
             let end = part.find(|c: char| closing.contains(c) || c.is_whitespace()).unwrap_or(part.len());
-            let is_token = end >= SHORTEST_TOKEN;
+            let is_token = end >= SHORTEST_TOKEN && is_secret(&part[..end]);
             before + opening + if is_token { MASK } else { &part[..end] } + &part[end..]
         });
     }

@@ -5,7 +5,9 @@ use std::ops::Range;
 use super::{
     MASK, holds_private_key,
     login::{unfinished_password, user_infos},
-    login_in_proxy, mask, names_secret,
+    login_in_proxy, mask,
+    name::has_secret_option,
+    names_secret,
 };
 
 /// The value that a cluster file gives a variable whose real value is in the secrets, or stays as Rancher has it.
@@ -27,7 +29,7 @@ pub fn is_secret(name: &str, value: &str) -> bool {
 pub fn masked(name: &str, value: &str) -> String {
     if ["", "true", "false", PLACEHOLDER].contains(&value) {
         value.into()
-    } else if names_secret(name) || holds_private_key(value) {
+    } else if names_secret(name) || holds_private_key(value) || has_secret_option(value) {
         MASK.into()
     } else if let Some(login) = login_in(name, value) {
         mask(&format!("{}{MASK}{}", &value[..login.start], &value[login.end..]))

@@ -84,7 +84,8 @@ pub async fn prepare_resume(
     let ids: BTreeSet<&str> = unfinished.chain([record]).flat_map(Record::ids).collect();
     let clusters = rancher.clusters_among(&ids, Depth::State).await?;
 
-    let undo::Rest { plan, saved: mut earlier } = undo::rest(rancher.server(), record, secrets, &clusters);
+    let undo::Rest { mut plan, saved: mut earlier } = undo::rest(rancher.server(), record, secrets, &clusters);
+    plan.left_out.extend(record.left_out.iter().cloned());
     let known: Vec<Change> =
         plan.changes.iter().chain(earlier.iter().map(|earlier| &earlier.change)).cloned().collect();
     let cut_off = rollout::cut_off(&known);

@@ -99,12 +99,7 @@ impl Run {
         self.is_paused.set(false);
         let _lock = self.begin(store, listener).await?;
         self.rollout.borrow_mut().retry();
-        let mut ended = self.save_waves(store, listener).await;
-        if let Some(wait) = self.schedule.choices.wait.filter(|_| ended.is_ok() && self.rollout().is_finished()) {
-            ended = self.await_agents(wait, true, listener).await.map(drop);
-        }
-        let read = self.read_back().await;
-        let mut outcome = Outcome::of(self, ended.and(read).err());
+        let mut outcome = Outcome::of(self, self.save_and_read_back(store, listener).await.err());
         if let Err(error) = self.finish(store, &outcome) {
             outcome.error.get_or_insert(error);
         }
@@ -223,6 +218,21 @@ impl Run {
         Ok(())
     }
 
+    async fn save_and_read_back(&self, store: &dyn RecordStore, listener: Listener<'_>) -> Result<()> {
+        loop {
+            let mut ended = self.save_waves(store, listener).await;
+            if let Some(wait) = self.schedule.choices.wait.filter(|_| ended.is_ok() && self.rollout().is_finished()) {
+                ended = self.await_agents(wait, true, listener).await.map(drop);
+            }
+            let was_halted = self.rollout().is_halted();
+            ended.and(self.read_back().await)?;
+            // A write whose answer was lost has halted the waves, and may just have been found saved.
+            if !was_halted || self.rollout().is_halted() {
+                return Ok(());
+            }
+        }
+    }
+
     async fn save_waves(&self, store: &dyn RecordStore, listener: Listener<'_>) -> Result<()> {
         loop {
             // After a failed save the rollout has stopped already, and there is no next wave to wait for.
@@ -317,8 +327,14 @@ impl Run {
             }
             let clusters = self.rancher.read_back(&ids.iter().map(String::as_str).collect::<BTreeSet<_>>()).await?;
             let by_id: HashMap<&str, _> = clusters.iter().map(|cluster| (cluster.id(), cluster)).collect();
-            for step in self.rollout.borrow_mut().steps_mut().iter_mut().filter(|step| is_edited(step)) {
-                step.read_back(by_id.get(step.id.as_str()).copied());
+            let mut rollout = self.rollout.borrow_mut();
+            for (index, step) in rollout.steps_mut().iter_mut().enumerate().filter(|(_, step)| is_edited(step)) {
+                let (cluster, was_unknown) = (by_id.get(step.id.as_str()).copied(), step.state == State::Unknown);
+                step.read_back(cluster);
+                let settled = cluster.filter(|_| was_unknown && step.is_saved);
+                if let Some(saved) = settled.and_then(|now| Saved::found(self.rancher.server(), &step.change, now)) {
+                    self.results.borrow_mut().insert(index, Ok(saved));
+                }
             }
         }
         let is_created = |step: &&Step| step.state.is_saved() && step.change.creation().is_some();

@@ -149,7 +149,7 @@ pub(crate) async fn check_unique(rancher: &Rancher, names: &[String]) -> Result<
 async fn save(rancher: &Rancher, change: &Change) -> Result<Saved, Failure> {
     let sent = Sent::default();
     let saved = async {
-        save_registry_login(rancher, change).await?;
+        save_registry_login(rancher, change, &sent).await?;
         match (change.creation(), change.base()) {
             (Some(creation), _) => create::create(rancher, change, creation, &sent).await,
             (None, base) => update::update(rancher, change, base.ok_or(Error::Gone)?, &sent).await,
@@ -159,13 +159,15 @@ async fn save(rancher: &Rancher, change: &Change) -> Result<Saved, Failure> {
 }
 
 /// Creates the Secret for the login that comes with a change. One that exists is written only to rotate the login.
-async fn save_registry_login(rancher: &Rancher, change: &Change) -> Result<()> {
+async fn save_registry_login(rancher: &Rancher, change: &Change, sent: &Sent) -> Result<()> {
     let Some(login) = change.registry_login().filter(|_| change.needs_registry_login()) else { return Ok(()) };
     let write = async || {
         if change.rotates_login()
             && let Lookup::Found(stored) = rancher.secret(login.namespace(), login.name()).await?
         {
             return match login.rotated(stored.expose()) {
+                // From here on, a cluster that Rancher has is no longer as it was, whatever its own write comes to.
+                Some(rotated) if change.base().is_some() => sent.note(Writer(rancher).replace_secret(&rotated).await),
                 Some(rotated) => Writer(rancher).replace_secret(&rotated).await,
                 None => Ok(()),
             };

@@ -170,3 +170,43 @@ async fn a_profile_that_moves_a_proxy_asks_for_its_login() {
     assert!(run(&rancher, &proposal, &choices, &NoRecords).await.unwrap().is_success());
     assert_eq!(fake.world().value(0, "spec.agentEnvVars")[0]["value"], "http://me:new@next:80");
 }
+
+/// Loses the answer to the first write, and then this many requests.
+fn lose_a_write_and_its_retries(fake: &Fake, mut lost: usize) {
+    let mut has_written = false;
+    fake.script(move |call| match has_written {
+        false => {
+            has_written = call.is_write();
+            has_written.then_some(Fault::LostAnswer)
+        }
+        true => lost.checked_sub(1).map(|left| lost = left).map(|()| Fault::LostRequest),
+    });
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_canary_that_is_found_saved_at_the_end_lets_the_rollout_go_on() {
+    let fake = Fake::with(6);
+    let rancher = fake.connect(User::Admin).await;
+    // Each of the five tries of the change reads five times.
+    lose_a_write_and_its_retries(&fake, 25);
+    let outcome = apply(&rancher, &everywhere(&toleration("a")), &Choices::default(), &NoRecords).await.unwrap();
+    assert_eq!((outcome.ending(), fake.world().tolerating("a")), (Ending::Done, 6));
+    assert!(outcome.clusters[0].error.is_none() && outcome.clusters[0].saved.is_some());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_cluster_that_the_user_goes_on_without_is_not_written_again() {
+    let fake = Fake::with(6);
+    let (rancher, choices) = (fake.connect(User::Admin).await, Choices::default());
+    let proposal = prepare(&rancher, &everywhere(&toleration("a")), "", &choices, &NoRecords).await.unwrap();
+    let run = change::Run::new(&rancher, &proposal, proposal.schedule(&choices).unwrap(), ACCEPT).unwrap();
+    fake.script(|call| call.is_write().then_some(Fault::LostRequest));
+    assert!(run.go(&NoRecords, &|_| {}).await.unwrap().is_halted());
+    fake.script(|_| None);
+    run.skip_halting();
+    let outcome = run.go(&NoRecords, &|_| {}).await.unwrap();
+    assert_eq!(
+        (outcome.headline().as_str(), fake.world().tolerating("a")),
+        ("5 of 6 changes saved; may have been saved: site-0", 5)
+    );
+}

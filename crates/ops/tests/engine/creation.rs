@@ -71,16 +71,19 @@ async fn a_workspace_that_does_not_exist_is_refused_everywhere_or_reported_as_no
 #[tokio::test(start_paused = true)]
 async fn a_new_registry_password_is_rotated_once() {
     let (fake, choices) = (Fake::with(0), Choices::default());
+    let store = crate::store::Store::default();
     let rancher = fake.connect(User::Admin).await;
     let file = "clusters: [{name: shop, route: import, registry: {url: mirror.example.com}}]";
     for (password, has_changed) in [("first", true), ("second", true), ("second", false)] {
         let secrets =
             format!("allClusters: {{registries: {{mirror.example.com: {{username: me, password: {password}}}}}}}");
-        let proposal = prepare(&rancher, file, &secrets, &choices, &NoRecords).await.unwrap();
-        let outcome = run(&rancher, &proposal, &choices, &NoRecords).await.unwrap();
+        let proposal = prepare(&rancher, file, &secrets, &choices, &store).await.unwrap();
+        let outcome = run(&rancher, &proposal, &choices, &store).await.unwrap();
         assert_eq!((outcome.is_success(), outcome.ending() != Ending::Unchanged), (true, has_changed), "{password}");
         let secret = fake.world().secrets.values().next().unwrap().clone();
         let config = BASE64_STANDARD.decode(secret["data"][".dockerconfigjson"].as_str().unwrap()).unwrap();
         assert!(String::from_utf8(config).unwrap().contains(&BASE64_STANDARD.encode(format!("me:{password}"))));
     }
+    let undone = crate::undo(&rancher, "", &store).await.unwrap();
+    assert!(!undone.is_success() && undone.clusters[0].detail.contains("registry password stays"));
 }

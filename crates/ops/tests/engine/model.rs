@@ -227,6 +227,7 @@ impl Actor<'_> {
     ) {
         let settling = if self.user == User::Admin { Duration::ZERO } else { SETTLING };
         let last_read = written.values().max().map_or(start, |last| *last + settling);
+        assert_ne!(outcome.ending(), change::Ending::Paused, "nobody asked for a pause");
         for (id, goal) in goals {
             let claim = outcome.clusters.iter().find(|cluster| cluster.id.as_ref() == Some(id));
             let state = claim.unwrap_or_else(|| panic!("{id} has no outcome: {}", outcome.tally())).state;

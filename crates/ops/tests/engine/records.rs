@@ -78,6 +78,8 @@ async fn an_undo_names_what_remains() {
     let outcome = undo(&rancher, "", &store).await.unwrap();
     assert_eq!(outcome.headline(), "1 of 3 changes taken back; not taken back in full: site-0, site-1");
     assert!(!outcome.is_success() && !store.newest().is_undone);
+    let with_new_secret = undo(&rancher, "site-0: {variables: {API_TOKEN: new}}", &store).await.unwrap();
+    assert!(with_new_secret.headline().contains("in full: site-0"), "{}", with_new_secret.headline());
     undo(&rancher, "site-0: {variables: {API_TOKEN: old}}", &store).await.unwrap();
     assert_eq!(fake.world().value(0, "spec.agentEnvVars")[0]["value"], "old");
 }
@@ -130,4 +132,15 @@ async fn a_record_that_could_not_be_read_again_is_refused_before_any_change() {
     let refusal = apply(&rancher, &format!("clusters: [{}]", clusters.join(", ")), &Choices::default(), &store).await;
     assert!(refusal.unwrap_err().to_string().contains("limit of 64 MiB"));
     assert_eq!((fake.world().writes(), store.texts.borrow().len()), (0, 0));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_resumed_run_still_names_the_clusters_that_were_left_out() {
+    let (fake, store) = (Fake::with(4), Store::default());
+    let rancher = fake.connect(User::Admin).await;
+    fake.world()
+        .meddle(3, &json!({"spec": {"agentEnvVars": [{"name": "HTTPS_PROXY", "value": "http://me:pw@old:80"}]}}));
+    let file = everywhere("agentEnvVars: [{name: HTTPS_PROXY, value: 'http://next:80'}]");
+    apply(&rancher, &file, &Choices { pause_after: Some(1), ..Choices::default() }, &store).await.unwrap();
+    assert_eq!(resume(&rancher, "", &store).await.unwrap().headline(), "3 of 4 changes saved; left out: site-3");
 }
