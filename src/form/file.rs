@@ -29,7 +29,7 @@ impl Form {
     pub fn is_readable(self, notices: Notices) -> bool {
         let is_readable = untrack(|| self.check_readable()).is_ok();
         if !is_readable {
-            notices.say("First mend or drop the YAML that cannot be read yet. It would be lost.");
+            notices.say("First fix or drop the YAML that cannot be read yet. It would be lost.");
         }
         is_readable
     }

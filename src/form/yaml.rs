@@ -30,7 +30,7 @@ pub fn form_or_yaml(at: Slot, label: &'static str, form: Function<(), View>) -> 
         (_, true) => (
             banner(
                 "warning",
-                "The YAML that you typed cannot be read yet. Mend it in the YAML view, or drop that edit.",
+                "The YAML that you typed cannot be read yet. Fix it in the YAML view, or drop that edit.",
             ),
             div("", button("", "Drop the YAML edit", discard)),
         )

@@ -42,11 +42,11 @@ fn a_file_without_ranchers_facts_is_checked_as_far_as_it_can_be() {
 }
 
 #[test]
-fn a_delete_character_never_reaches_a_file_as_it_is() {
+fn a_character_that_helm_and_kustomize_cannot_read_is_refused() {
     let folder = with_cluster("description: \"a\\x7fb\"");
-    let rendered = drover(folder.path(), "render c.yaml --format rancher").ok();
-    assert!(!rendered.contains('\x7f'));
-    assert_eq!(crate::objects(&rendered)[0]["spec"]["description"], "a\x7fb");
+    for format in ["helm", "kustomize", "argocd", "flux"] {
+        drover(folder.path(), &format!("render c.yaml --format {format} --out out")).ends(1).says("control character");
+    }
 }
 
 #[test]

@@ -24,7 +24,7 @@ pub struct Finding {
     /// and `LOCAL` for that of Rancher's cluster.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub command: String,
-    /// The settings that mend it.
+    /// The settings that fix it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fix: Option<Fix>,
 }

@@ -63,7 +63,7 @@ fn describe(server: &Server, found: &Observed, omissions: &mut Vec<String>) -> C
 }
 
 impl Export {
-    /// Rancher stores what the file refuses, such as a toleration that no pod could have. Mends the first problem
+    /// Rancher stores what the file refuses, such as a toleration that no pod could have. Fixes the first problem
     /// of each cluster, and says whether there was any.
     fn omit_invalid(&mut self, server: &Server) -> bool {
         let problems = self.draft.validate_for(server).err().unwrap_or_default();

@@ -33,6 +33,15 @@ impl Side {
 pub fn check(request: &Request) -> Result<(), Problems> {
     render::check_id(request)?;
     subject::check(request)?;
+    let cluster = request.cluster;
+    let variables = cluster.env_vars().iter().filter_map(|variable| variable.value.as_ref());
+    let mut texts = cluster.description.iter().chain(cluster.annotations.values()).chain(variables);
+    // However these are escaped, the tools turn YAML into JSON and read that as YAML again.
+    if texts.any(|text| text.contains(|c| matches!(c, '\u{7f}'..='\u{9f}' | '\u{fffe}' | '\u{ffff}'))) {
+        return request.refuse(
+            "its description, an annotation or a variable holds a control character that Helm and Kustomize cannot read",
+        );
+    }
     if request.cluster.route() == Route::Custom && !subject::secret_variables(request).is_empty() {
         return request.refuse(
             "a variable holds a secret, and a custom cluster cannot read it from a Secret; use format `rancher`, and \

@@ -183,7 +183,7 @@ impl Reader<'_> {
     fn variables(&mut self, entries: BTreeMap<String, String>, owner: &Path) -> BTreeMap<String, Secret> {
         let read = |(name, text): (String, String)| {
             let path = owner.key("variables").key(&name);
-            let value = self.required(text, path.clone());
+            let value = self.required("the value", text, path.clone());
             // Rancher keeps no mark, so a later plan or export could tell this secret from other values only by the rule.
             if !value.is_empty() && !names_secret(&name) && !variable::is_secret(&name, &value) {
                 let why = "neither its name nor its value marks it as a secret, so plans and exports would show it";
@@ -196,10 +196,10 @@ impl Reader<'_> {
 
     /// Only a proxy can take a token as the user name, with `password: ""`.
     fn login(&mut self, LoginEntry { username, password }: LoginEntry, path: &Path) -> Login {
-        let username = self.required(username, path.key("username"));
+        let username = self.required("the user name", username, path.key("username"));
         let password = match password {
             Some(empty) if empty.is_empty() => empty,
-            other => self.required(other.unwrap_or_default(), path.key("password")),
+            other => self.required("the password", other.unwrap_or_default(), path.key("password")),
         };
         Login { username, password: password.into() }
     }
@@ -209,8 +209,8 @@ impl Reader<'_> {
         self.login(entry, path)
     }
 
-    fn required(&mut self, text: String, path: Path) -> String {
-        let value = if text.is_empty() { Err("required".into()) } else { resolve(text, self.environment) };
+    fn required(&mut self, what: &str, text: String, path: Path) -> String {
+        let value = if text.is_empty() { Err(format!("required: {what}")) } else { resolve(text, self.environment) };
         self.problems.check(path, value).unwrap_or_default()
     }
 }

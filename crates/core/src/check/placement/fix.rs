@@ -68,7 +68,7 @@ pub fn keep_off_windows(requirements: &PodRequirements) -> Fix {
     Fix::default().with(&["clusterAgent", "overrideAffinity"], affinity)
 }
 
-/// Adding a toleration costs less than taking back what the user asked for. `None` is for what no setting mends.
+/// Adding a toleration costs less than taking back what the user asked for. `None` is for what no setting fixes.
 fn cost(requirements: &PodRequirements, obstacle: &Obstacle<'_>) -> Option<u32> {
     match obstacle {
         Obstacle::Taint(taint) => match taint.string("key") {

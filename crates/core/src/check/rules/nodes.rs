@@ -61,7 +61,7 @@ pub fn no_node(case: &Case<'_>, found: &mut Found) {
                 found.add(level, &seen, cause, next).run(&command);
             }
             None => {
-                let next = "No setting mends this. Add a Linux node, or bring one back: uncordon it, make room on it, \
+                let next = "No setting fixes this. Add a Linux node, or bring one back: uncordon it, make room on it, \
                             or find out why it is not ready.";
                 found.add(level, &seen, cause, next).run("kubectl --context CONTEXT describe nodes");
             }

@@ -153,14 +153,14 @@ pub const SIGNS: &[Sign] = &[
     sign("image-pull", Plain, [
         "pull image|pulling image&x509|dial tcp|timeout|HTTP response to HTTPS",
         "The node cannot reach the registry, or does not trust it. The agent's proxy variables play no part in that.",
-        "Mend the node's own access, or set a registry that it can reach.", ""]),
+        "Repair the node's own access, or set a registry that it can reach.", ""]),
     sign("image-pull", Vague, [
         "Failed to pull image|Back-off pulling image|ImagePullBackOff|ErrImagePull|InvalidImageName",
         "The image cannot be pulled. The pod's events say why.", "Check again with the output of:", DESCRIBE]),
     sign("pod-network", Plain, [
         "create pod sandbox|network is not ready",
         "The node cannot give the pod a network. The cluster's network plugin is missing, unwell or out of addresses.",
-        "Mend the network plugin first.", "kubectl --context CONTEXT -n kube-system get pods -o wide"]),
+        "Repair the network plugin first.", "kubectl --context CONTEXT -n kube-system get pods -o wide"]),
     sign("credentials-missing", Plain, [
         "MountVolume&cattle-credentials&not found",
         "The Secret with the agent's token is gone.", REPAIR_NEXT, REPAIR]),
