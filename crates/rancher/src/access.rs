@@ -43,12 +43,16 @@ impl Rancher {
         Ok(list.found().is_some())
     }
 
-    /// Whether the user may change a cluster. Norman gives the link `update` only to those who may use it.
+    /// Whether the user may change a cluster. Steve gives the link `update` only to those who have that right, while
+    /// Norman gives it to members too. On 2.10 Steve gives it to whoever may change any cluster.
     ///
     /// # Errors
     /// Rancher cannot be reached.
     pub async fn may_edit(&self, id: &str) -> Result<bool> {
-        let cluster = self.client().look_up("check your rights", format!("/v3/clusters/{}", escaped(id))).await?;
+        let cluster = self
+            .client()
+            .look_up("check your rights", format!("/v1/management.cattle.io.clusters/{}", escaped(id)))
+            .await?;
         Ok(matches!(cluster, Lookup::Found(cluster) if cluster.has("links.update")))
     }
 }

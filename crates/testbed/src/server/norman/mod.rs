@@ -86,11 +86,7 @@ async fn typed(call: &Call, plural: &str, id: &str) -> Answer {
         }
         (method, ..) => return Err(Refusal::new(405, "MethodNotAllow", format!("Method {method} not supported"))),
     };
-    let mut item = format(&call.rancher, kind, &object);
-    if kind == "cluster" && call.method() == "GET" && !call.may("update", object.name()) {
-        item["links"] = json!({"self": item.at("links.self")});
-    }
-    Ok(respond(if call.method() == "POST" { 201 } else { 200 }, &item))
+    Ok(respond(if call.method() == "POST" { 201 } else { 200 }, &format(&call.rancher, kind, &object)))
 }
 
 /// Lists everything, filters it, and cuts out the page that starts at `marker`.

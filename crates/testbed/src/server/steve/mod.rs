@@ -49,6 +49,11 @@ pub async fn route(call: &Call) -> Answer {
     let object = accepted(send(call, &kind, &key).await?)?;
     match call.method() {
         "DELETE" => Ok(StatusCode::NO_CONTENT.into_response()),
+        "GET" if kind.id == "management.cattle.io.cluster" && !call.may("update", &key) => {
+            let mut item = formatter.format(&object);
+            ["links.update", "links.remove"].into_iter().for_each(|link| item.put(link, Value::Null));
+            ok(&item)
+        }
         method => Ok(respond(if method == "POST" { 201 } else { 200 }, &formatter.format(&object))),
     }
 }
