@@ -147,11 +147,19 @@ impl Rancher {
     ///
     /// # Errors
     /// Rancher cannot be reached, or refuses.
-    pub async fn read_back(&self, ids: &BTreeSet<&str>) -> Result<Vec<Observed>> {
+    pub async fn current_among(&self, ids: &BTreeSet<&str>) -> Result<Vec<Observed>> {
         if ids.len() > FEW {
             return self.clusters_with_settings(Depth::Settings, &|cluster| ids.contains(cluster.id())).await;
         }
-        self.by_ids(&Vec::from_iter(ids), Depth::Settings).await
+        self.read_back(&Vec::from_iter(ids)).await
+    }
+
+    /// Those of these clusters that still exist, each read by its id. No list is current for what was just written.
+    ///
+    /// # Errors
+    /// Rancher cannot be reached, or refuses.
+    pub async fn read_back(&self, ids: &[impl AsRef<str>]) -> Result<Vec<Observed>> {
+        self.by_ids(ids, Depth::Settings).await
     }
 
     /// The cluster that a user named, by its id or its name.

@@ -2,7 +2,7 @@
 
 use std::{
     cell::{Cell, Ref, RefCell},
-    collections::{BTreeSet, HashMap},
+    collections::HashMap,
     time::Duration,
 };
 
@@ -325,7 +325,7 @@ impl Run {
             if !self.rancher.context().reaches_local {
                 self.rancher.client().sleep(SETTLING).await;
             }
-            let clusters = self.rancher.read_back(&ids.iter().map(String::as_str).collect::<BTreeSet<_>>()).await?;
+            let clusters = self.rancher.read_back(&ids).await?;
             let by_id: HashMap<&str, _> = clusters.iter().map(|cluster| (cluster.id(), cluster)).collect();
             let mut rollout = self.rollout.borrow_mut();
             for (index, step) in rollout.steps_mut().iter_mut().enumerate().filter(|(_, step)| is_edited(step)) {

@@ -277,7 +277,7 @@ async fn wait(rancher: &Rancher, targets: &mut [Target], listener: Listener<'_>)
         } else if round > 0 {
             rancher.pause(round).await;
         }
-        let clusters = match rancher.read_back(&ids).await {
+        let clusters = match rancher.current_among(&ids).await {
             Err(error) if error.is_transient() => continue,
             clusters => clusters?,
         };
