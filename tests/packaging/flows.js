@@ -41,7 +41,7 @@ export async function startRollout(drover, key, count) {
 
 /** Waits for the rollout on show to finish, and checks that just the clusters `ids` run with the toleration. */
 export async function expectRolledOut(drover, rancher, key, ids) {
-  await expect(drover.getByRole('region', { name: 'Progress' })).toContainText('Every cluster of this rollout has the change', { timeout: 90_000 });
+  await expect(drover.getByRole('region', { name: 'Progress' })).toContainText('Every cluster has the change', { timeout: 90_000 });
   const hasIt = ({ status }) => status?.appliedClusterAgentDeploymentCustomization?.appendTolerations?.some((found) => found.key === key);
   expect((await rancher.get(CLUSTERS)).items.filter(hasIt).map(({ metadata }) => metadata.name)).toEqual(ids);
 }
